@@ -1,0 +1,3 @@
+//! Benchmarks of the `eval` module.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Benchmarks of the `redact` module.
+
+fn main() {}

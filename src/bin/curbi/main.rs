@@ -1,0 +1,36 @@
+//! `curbi`: arguments in, text out. The logic lives in the library.
+
+mod eval;
+mod flow;
+mod redact;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::terminal::Status;
+
+/// Decides whether an agent may act on a decision model's answer, and leaves a receipt.
+#[derive(Parser)]
+#[command(name = "curbi", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Eval(Box<eval::Args>),
+    Redact(redact::Args),
+    Flow(flow::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Eval(args) => eval::run(*args),
+        Command::Redact(args) => redact::run(args),
+        Command::Flow(args) => flow::run(args),
+    };
+    result.unwrap_or_else(|error| terminal::report(&error)).into()
+}

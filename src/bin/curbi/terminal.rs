@@ -1,0 +1,75 @@
+//! What every command shares: its input, its output, its progress bar and its exit status.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use curbi_decisions::Printable;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// How a command ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    /// Permitted, passed or intact.
+    Yes = 0,
+    No = 1,
+    CouldNotRun = 2,
+    Interrupted = 130,
+}
+
+impl Status {
+    pub fn yes_if(condition: bool) -> Self {
+        if condition { Self::Yes } else { Self::No }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Opens a file, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
+    if path == Path::new("-") {
+        return Ok(Box::new(io::stdin()));
+    }
+    ensure!(!path.is_dir(), "{}: is a folder; name a file in it", path.display());
+    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    Ok(Box::new(file))
+}
+
+/// Writes a result to standard output. A reader that has gone away is no error, so that the exit
+/// status still tells the result: `curbi check … | true` must not turn a hold into a yes.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Writes a message to standard error, with control characters escaped line by line.
+pub fn note(message: impl Display) {
+    let mut stderr = io::stderr().lock();
+    for line in message.to_string().lines() {
+        // There is nowhere left to report that standard error is closed.
+        let _ = writeln!(stderr, "{}", Printable(line));
+    }
+}
+
+/// Shows why a command could not run.
+pub fn report(error: &anyhow::Error) -> Status {
+    note(format_args!("error: {error:#}"));
+    Status::CouldNotRun
+}
+
+/// A bar on standard error, drawn only on a terminal and cleared when dropped.
+pub fn progress(total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% · {eta} left")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,1 @@
+//! Tests a decision model on labelled cases.

@@ -1,0 +1,1 @@
+//! Sends doubtful cases to Flow for a second judgment.

@@ -1,0 +1,1 @@
+//! Removes secrets from JSON before it leaves the host.

@@ -1,0 +1,71 @@
+//! Other people's text in our messages: made safe to print, and matched against known names.
+
+use std::fmt::{self, Display, Write};
+
+/// Shows a value on one line of a terminal, with every control character escaped.
+///
+/// Text from a body, a dataset or a log could otherwise move the cursor, reorder a line or forge
+/// another.
+///
+/// ```
+/// use curbi_decisions::Printable;
+///
+/// assert_eq!(Printable("paid\n\x1b[2J").to_string(), r"paid\n\u{1b}[2J");
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Printable<T>(pub T);
+
+impl<T: Display> Display for Printable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(Escaping(f), "{}", self.0)
+    }
+}
+
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for piece in text.split_inclusive(steers_a_terminal) {
+            let mut plain = piece.chars();
+            match plain.next_back() {
+                Some(last) if steers_a_terminal(last) => {
+                    write!(self.0, "{}{}", plain.as_str(), last.escape_default())?;
+                }
+                _ => self.0.write_str(piece)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Control characters, line and paragraph separators, and overrides of the writing direction.
+pub(crate) fn steers_a_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The known name that `given` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(
+    given: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    /// Comparing costs the product of two lengths, and nobody mistypes a name this long.
+    const LONGEST_NAME: usize = 200;
+    /// Under this similarity a suggestion misleads more than it helps.
+    const ALIKE: f64 = 0.8;
+
+    if given.len() > LONGEST_NAME {
+        return None;
+    }
+    let given = given.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&given, &name.to_lowercase()), name))
+        .filter(|(similarity, _)| *similarity >= ALIKE)
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, name)| name)
+}
+
+/// Ends a message with `; did you mean "NAME"?`, or with nothing.
+pub(crate) fn did_you_mean(name: Option<&str>) -> String {
+    name.map(|name| format!("; did you mean \"{}\"?", Printable(name))).unwrap_or_default()
+}
