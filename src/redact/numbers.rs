@@ -1,0 +1,142 @@
+//! Numbers that are secret under any name: cards, IBANs and US social security numbers.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::edits::Edits;
+use super::{joined_after, joined_before};
+
+const CARD_DIGITS: RangeInclusive<usize> = 13..=19;
+const IBAN_CHARACTERS: RangeInclusive<usize> = 15..=34;
+const SSN: &[u8] = b"ddd-dd-dddd";
+const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+/// Tries every start and every end, since a number may stand among other groups of digits.
+pub(super) fn find(text: &str, edits: &mut Edits) {
+    let bytes = text.as_bytes();
+    let starts = bytes.len().saturating_sub(SSN.len() - 1);
+    for (start, first) in bytes[..starts].iter().enumerate() {
+        if !is_iban_character(*first) || joined_before(text, start) {
+            continue;
+        }
+        let mut found = |length: usize| {
+            let span = start..start + length;
+            if !joined_after(text, span.end) && !overlaps_uuid(text, &span) {
+                edits.hide(span);
+            }
+        };
+        let rest = &bytes[start..];
+        if first.is_ascii_uppercase() {
+            ibans(rest, found);
+        } else if starts_like(rest, SSN) {
+            found(SSN.len());
+            cards(rest, found);
+        } else if !is_fraction(text, start) {
+            cards(rest, found);
+        }
+    }
+}
+
+/// Whether a JSON number's value is a card's, however it is spelt.
+pub(super) fn is_card_number(number: &str) -> bool {
+    let is_card = |digits: &str| {
+        let mut whole = false;
+        cards(digits.as_bytes(), |length| whole |= length == digits.len());
+        whole
+    };
+    let number = number.trim_start_matches('-');
+    if number.contains(['e', 'E']) {
+        let fits = |value: &f64| (1e12..1e19).contains(value);
+        return number.parse().ok().filter(fits).is_some_and(|value| is_card(&value.to_string()));
+    }
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    fraction.bytes().all(|digit| digit == b'0') && is_card(whole)
+}
+
+/// Reports the length of each card number that starts `bytes`.
+fn cards(bytes: &[u8], mut found: impl FnMut(usize)) {
+    const DOUBLED: [u8; 10] = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
+
+    let digits = grouped(bytes, b" -", |byte| byte.is_ascii_digit());
+    let mut issuer = digits.clone().map(|(digit, _)| digit);
+    if !matches!(
+        (issuer.next(), issuer.next()),
+        (Some(b'2'), Some(b'2'..=b'7')) | (Some(b'3'..=b'6'), _)
+    ) {
+        return;
+    }
+    // Luhn's sum if the number ends here, and its sum so far if one more digit follows.
+    let (mut sum, mut shifted) = (0, 0);
+    for (count, (digit, length)) in (1..=*CARD_DIGITS.end()).zip(digits) {
+        let digit = digit - b'0';
+        (sum, shifted) = (shifted + digit, sum + DOUBLED[usize::from(digit)]);
+        if CARD_DIGITS.contains(&count) && sum % 10 == 0 {
+            found(length);
+        }
+    }
+}
+
+/// Reports the length of each IBAN that starts `bytes`.
+fn ibans(bytes: &[u8], mut found: impl FnMut(usize)) {
+    let append = |remainder: u32, byte: u8| match byte {
+        b'0'..=b'9' => (remainder * 10 + u32::from(byte - b'0')) % 97,
+        _ => (remainder * 100 + u32::from(byte - b'A') + 10) % 97,
+    };
+    let mut characters = grouped(bytes, b" ", is_iban_character);
+    // The country and the check digits, which the checksum reads last.
+    let head = [(); 4].map(|()| characters.next().map_or(0, |(byte, _)| byte));
+    if !matches!(head, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9']) {
+        return;
+    }
+    let mut remainder = 0;
+    for (count, (byte, length)) in (head.len() + 1..=*IBAN_CHARACTERS.end()).zip(characters) {
+        remainder = append(remainder, byte);
+        if IBAN_CHARACTERS.contains(&count) && head.into_iter().fold(remainder, append) == 1 {
+            found(length);
+        }
+    }
+}
+
+fn is_iban_character(byte: u8) -> bool {
+    byte.is_ascii_digit() || byte.is_ascii_uppercase()
+}
+
+/// The characters of a number written in groups with single separators, each with the length of
+/// the text up to and including it.
+fn grouped(
+    bytes: &[u8],
+    separators: &[u8],
+    belongs: impl Fn(u8) -> bool + Clone,
+) -> impl Iterator<Item = (u8, usize)> + Clone {
+    let mut length = 0;
+    std::iter::from_fn(move || {
+        let at = length + usize::from(separators.contains(bytes.get(length)?));
+        let byte = bytes.get(at).copied().filter(|byte| belongs(*byte))?;
+        length = at + 1;
+        Some((byte, length))
+    })
+}
+
+/// Whether the digits at `start` follow `0.`. One probability in twenty would pass for a card.
+fn is_fraction(text: &str, start: usize) -> bool {
+    text[..start].strip_suffix("0.").is_some_and(|before| !joined_before(text, before.len()))
+}
+
+fn overlaps_uuid(text: &str, span: &Range<usize>) -> bool {
+    (span.start.saturating_sub(UUID.len() - 1)..span.end).any(|start| {
+        let rest = &text.as_bytes()[start..];
+        rest.get(8) == Some(&b'-')
+            && starts_like(rest, UUID)
+            && !joined_before(text, start)
+            && !joined_after(text, start + UUID.len())
+    })
+}
+
+/// In `shape`, `d` is any digit and `x` any hexadecimal digit.
+fn starts_like(bytes: &[u8], shape: &[u8]) -> bool {
+    bytes.len() >= shape.len()
+        && bytes.iter().zip(shape).all(|(byte, expected)| match expected {
+            b'd' => byte.is_ascii_digit(),
+            b'x' => byte.is_ascii_hexdigit(),
+            _ => byte == expected,
+        })
+}

@@ -1,0 +1,273 @@
+//! The rules of redaction: what must go, and what must stay.
+
+use curbi_decisions::redact::{Error, MARKER, Redactor};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+fn redact(json: &str) -> String {
+    Redactor::new().json(json).unwrap().into_owned()
+}
+
+/// In a case, `‹` and `›` stand around each secret. Returns the input and the expected output.
+fn split(case: &str, marker: &str) -> (String, String) {
+    let pieces = case.split(['‹', '›']).enumerate();
+    let expected = pieces.map(|(at, piece)| if at % 2 == 1 { marker } else { piece });
+    (case.replace(['‹', '›'], ""), expected.collect())
+}
+
+#[track_caller]
+fn check_text(cases: &[&str]) {
+    for (input, expected) in cases.iter().map(|case| split(case, MARKER)) {
+        assert_eq!(Redactor::new().text(&input), expected);
+        assert_eq!(redact(&json!([input]).to_string()), json!([expected]).to_string());
+    }
+}
+
+#[track_caller]
+fn check_json(cases: &[&str]) {
+    for (input, expected) in cases.iter().map(|case| split(case, "\"[REDACTED]\"")) {
+        assert_eq!(redact(&input), expected);
+    }
+}
+
+#[test]
+fn the_model_labelled_cases_pass() {
+    #[derive(Deserialize)]
+    struct Case {
+        name: String,
+        input: Box<RawValue>,
+        must_contain: Vec<String>,
+        must_not_contain: Vec<String>,
+    }
+
+    let lines = include_str!("redaction.jsonl").lines();
+    let cases: Vec<Case> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(cases.len(), 45);
+    for Case { name, input, must_contain, must_not_contain } in cases {
+        let output = redact(input.get());
+        assert!(must_contain.iter().all(|text| output.contains(text)), "{name}: {output}");
+        assert!(!must_not_contain.iter().any(|text| output.contains(text)), "{name}: {output}");
+    }
+}
+
+#[test]
+fn names_are_judged_by_their_words() {
+    let secret = "SSNs userIBANs APIKeys api2key_token X-Amz-Security-Token Set-Cookie pass_word \
+        Proxy-Authorization clientsecrets oldpasswords2 2faToken AWS_ACCESS_KEY_ID CVV2 c_v_v \
+        user[password] 密码password token密钥 contraseña_secret status_token tokenCounter";
+    let open = "className classSN essn tokenizer secretary cookiecutter caliban passwordless key \
+        api keys account_id number_of_cards apikeyboard privateKeyType secret_count TOKEN_STATUS \
+        cookieExpiresAt photo_ken credentialing tokené";
+    for (names, value) in [(secret, MARKER), (open, "x")] {
+        for name in names.split_whitespace() {
+            assert_eq!(redact(&json!({name: "x"}).to_string()), json!({name: value}).to_string());
+        }
+    }
+}
+
+#[test]
+fn tokens_stay_only_as_a_number() {
+    check_json(&[
+        r#"{"tokens":-1.5e3,"tokens_used":7,"maxtokens":9,"token":‹123456›}"#,
+        r#"{"tokens":‹"123456"›,"access_tokens":‹[1,2]›,"password_tokens":‹4›}"#,
+        r#"{"tokens":‹4111111111111111›}"#,
+        r#"[{"name":"max_tokens","value":5},["max_tokens",5],["tokens",‹"t"›]]"#,
+    ]);
+    check_text(&[
+        "used total_tokens: 1,200 (max_tokens=512).",
+        "input_tokens: 812 of 900",
+        r#"got {"max_tokens":512} back"#,
+        "tokens=‹12ab› token=‹12›",
+    ]);
+}
+
+#[test]
+fn pairs_hide_their_value_wherever_it_stands() {
+    check_json(&[
+        r#"{"VALUE":‹{"a":"token=1"}›,"other":1,"NAME":"cookie","value":‹null›}"#,
+        r#"{"name":"cvv","key":"colour","value":‹4111111111111111›}"#,
+        r#"{"name":"cvv","inner":{"value":1},"values":2}"#,
+        r#"{"name":["cvv"],"value":1,"key":7}"#,
+        r#"[["cvv",‹[1]›],["cvv",1,2],[1,"cvv"],["cvv"],[]]"#,
+        r#"{"fields":["password","email"]}"#,
+    ]);
+}
+
+#[test]
+fn order_spelling_and_repeated_members_survive() {
+    check_json(&[
+        r#"{"z":1.10,"2":1E400,"a":-0,"1":12345678901234567890123,"z":true}"#,
+        r#"{"token":‹"a"›,"token":‹"b"›,"4111111111111111":{}}"#,
+    ]);
+    assert_eq!(
+        redact(" {\r\n\t\"p\\u0061ssword\" : [ 1 ] , \"caf\\u00e9\" : \"a\\/b \\n\" } "),
+        r#"{"password":"[REDACTED]","café":"a/b \n"}"#
+    );
+    assert_eq!(
+        redact(r#""token\u003dabc cut \ud83d""#),
+        "\"token=[REDACTED] cut \u{fffd}\u{fffd}\u{fffd}\""
+    );
+}
+
+#[test]
+fn json_in_a_string_keeps_its_layout() {
+    check_text(&[
+        " {\n  \"cvv\": \"‹737›\",\n  \"city\": \"K\\u00f6ln\", \"n\": 1.0\n}\n",
+        r#"[["Cookie", "‹a b›"], {"value": "‹c›", "name": "ssn"}]"#,
+        r#""{\"apiKey\":\"‹a›\"}""#,
+    ]);
+}
+
+#[test]
+fn json_too_deep_to_search_is_refused_or_hidden() {
+    let nested = |depth| format!("{}1{}", "[".repeat(depth), "]".repeat(depth));
+    assert_eq!(redact(&nested(128)), nested(128));
+    assert!(matches!(Redactor::new().json(&nested(129)), Err(Error::TooDeep)));
+    assert_eq!(Redactor::new().text(&nested(100_000)), MARKER);
+
+    let mut json = json!({"city": "Lyon", "cvv": "hidden"}).to_string();
+    for strings in 1..=12 {
+        json = json!([json]).to_string();
+        let output = redact(&json);
+        assert!(!output.contains("hidden"));
+        assert_eq!(output.contains("Lyon"), strings <= 8);
+    }
+}
+
+#[test]
+fn assignments_lose_only_their_value() {
+    check_text(&[
+        "a?token=‹x›&b=1;cvv=‹2›,c ssn=‹3›\nd",
+        "set password='‹a \\' b›' then secret=\"‹c\nd›\" end",
+        "password=\"‹never closed›\nnext line",
+        "x\r\nCookie:‹a=1; b=2›\r\n  passphrase: ‹two words›\nToken: ‹\"a\" b›\ntoken: \"‹c›\"",
+        "password = ‹x› and secret => '‹y z›' and token := ‹w› and then password:‹v› end",
+        "my API key: ‹k-1› and account number: ‹00123› but password reset: done",
+        "user[password]=‹x›&env[\"API_KEY\"] = \"‹y›\"",
+        "cookie=‹password=\"a b›\" end",
+        "private_key=‹-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----› end",
+        "so card_number=‹4111 1111 1111 1111› end",
+        "DB_PASSWORD= ./run password=\"\" token=&page=2 secret:",
+        "Token::new in src/token.rs:42, arn:aws:secret:db at https://token.example.com:8443/a",
+        "token_type: refresh, password_changed_at=today",
+    ]);
+}
+
+#[test]
+fn headers_within_a_line_lose_their_credentials() {
+    check_text(&[
+        "curl -H 'Authorization: ‹Basic dXNlcg==›' -H \"Cookie: ‹a=1; b=2›\" https://example.com",
+        "> Authorization: ‹Basic dXNlcg==› was sent",
+    ]);
+}
+
+#[test]
+fn fragments_of_json_and_code_are_searched() {
+    check_text(&[
+        r#"failed: {"user":"ana","password":"‹a, b›","cvv":‹737›} at noon"#,
+        r#"failed: {\"user\":\"ana\",\"password\":\"‹a \\\" b›\"} at noon"#,
+        r#"got {"credentials": ‹{"a": "}", "b": ["c"]}›, "id": 7} back"#,
+        r#"{"id": 7, "api_keys": ‹["a", "b›"#,
+        "{'user': 'ana', 'api_key': '‹a›'}",
+        "{\"token\":\"‹a›\"}\n{\"token\":\"‹b›\"}",
+    ]);
+}
+
+#[test]
+fn urls_lose_their_password() {
+    check_text(&[
+        "https://x-access-token:‹abc›@example.com/a@b and redis://:‹p›@east:6379",
+        "db://ana@example.com:‹p@ss:w›@east/db, db://ana:‹a/b#c›@east, db://ana:‹1234›@east",
+        "https://example.com:8443/@ana http://[::1]:80/a@b ssh://git@example.com:22 a://b:c d@e",
+    ]);
+}
+
+#[test]
+fn tokens_and_keys_are_known_by_their_shape() {
+    check_text(&[
+        "(BEARER ‹abcdefg1›), bearer  \"‹1|abcdefgh›\" and Bearer ‹a.b/c+1234==›.",
+        "Bearer abcdef1, bearer certificates, pallbearer 12345678",
+        "is ‹eyJhIjoxfQ.e30.c2ln›. And a%3D‹eyJh.eyJi.c-_›, id_‹eyJh.e30.› unsigned",
+        "surveyJson.data.items and eyJhIjoxfQ.e30",
+        "a ‹-----BEGIN RSA PRIVATE KEY-----\nDEK-Info: A\n-----END RSA PRIVATE KEY-----› b \
+         -----BEGIN PUBLIC KEY-----\nB\n-----END PUBLIC KEY----- c \
+         ‹-----BEGIN PGP PRIVATE KEY BLOCK-----\nC, cut short›",
+    ]);
+}
+
+#[test]
+fn numbers_are_found_among_other_digits() {
+    check_text(&[
+        "‹4222222222222›, ‹2223 0031 2200 3222›, ‹3782 822463 10005›, ‹6205500000000000004›",
+        "7 ‹4111-1111 1111-1111› 123, x_‹4111111111111111›_y, 卡号‹4111111111111111›是",
+        "‹4111111111111111›,‹5555555555554444›",
+        "41111111111111111111, é4111111111111111, 4111111111111111x, 4111  1111 1111 1111",
+        "2111111111111115 and p=0.4111111111111111",
+        "40000000-0000-4000-8000-000000000002 ‹4111111111111111› aaaaaaaa-aaaa-aaaa-4111-111111111111",
+        "TO ‹NO93 8601 1117 947› EUR, ‹MT84MALT011000012345MTLCAST001S›.",
+        "de89370400440532013000 XDE89370400440532013000 DE89370400440532013000x",
+        "(‹987-65-4320›) 1987-65-4320, 987-65-43201, 987 65 4320",
+    ]);
+    check_json(&[
+        "[‹6205500000000000004›,‹-4111111111111111›,‹4111111111111111.0›,‹4.111111111111111e15›]",
+        "[0.4111111111111111,4111111111111111.5,41111111111111110,4e400]",
+    ]);
+}
+
+#[test]
+fn added_names_extend_the_built_in_ones() {
+    let redactor = Redactor::new().with_secret_names(["PIN", "blood_type", "--"]);
+    let input = r#"{"cardPins":1,"bloodType":2,"pin_count":3,"shipping":4,"cvv":5,"":"pin=6"}"#;
+    assert_eq!(
+        redactor.json(input).unwrap().replace(MARKER, "*"),
+        r#"{"cardPins":"*","bloodType":"*","pin_count":3,"shipping":4,"cvv":"*","":"pin=*"}"#
+    );
+}
+
+#[test]
+fn an_error_never_quotes_the_input() {
+    for input in ["", "hunter2", r#"{"password":hunter2}"#, r#""hunter2" x"#, "\"hunter2\n\""] {
+        let error = Redactor::new().json(input).unwrap_err();
+        assert!(!format!("{error} {error:?}").contains("hunter2"));
+    }
+}
+
+/// Text made of the pieces that the rules react to.
+fn awkward_text() -> impl Strategy<Value = String> {
+    const PIECES: &str = "token|tokens|Cookie|=|:|: | |\n|\"|'|\\|\\\"|{|}|[|]|,|&|://|@|/|é|密|4111 |\
+        1111|-|0.|DE89|Bearer |Basic |eyJ|.|a|-----BEGIN PRIVATE KEY-----";
+    let piece = prop::sample::select(PIECES.split('|').collect::<Vec<_>>());
+    prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 4000,
+        rng_seed: RngSeed::Fixed(9),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_gives_json_and_masks_no_secret_after_it(text in awkward_text()) {
+        let text = format!("{text} 378282246310005 a://b:hunter2@c Bearer hunter22");
+        let output = redact(&json!({"a": [text]}).to_string());
+        let expected = json!({"a": [Redactor::new().text(&text)]});
+        prop_assert_eq!(serde_json::from_str::<Value>(&output).unwrap(), expected);
+        prop_assert!(!output.contains("hunter2") && !output.contains("378282"), "{}", output);
+    }
+
+    #[test]
+    fn text_changes_only_by_markers(text in awkward_text()) {
+        let output = Redactor::new().text(&text);
+        let mut rest = text.as_str();
+        for kept in output.split(MARKER) {
+            let at = rest.find(kept);
+            prop_assert!(at.is_some(), "{} became {}", text, output);
+            rest = &rest[at.unwrap() + kept.len()..];
+        }
+    }
+}
