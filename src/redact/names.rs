@@ -73,9 +73,14 @@ impl Names {
     /// Judges the names that end with the word at `start..end`.
     fn secrecy_ending_at(&self, words: &Words, start: usize, end: usize) -> Secrecy {
         let is_listed = |end: usize| {
-            let mut names = NAMES.iter().chain(&ENDINGS);
-            names.any(|name| words.spell(name.as_bytes(), end))
-                || ENDINGS.iter().any(|name| words.letters[start..end].ends_with(name.as_bytes()))
+            let letters = &words.letters[..end];
+            // Three letters compare in an instruction or two, and rule out nearly every word.
+            let Some(tail) = letters.last_chunk::<3>() else { return false };
+            let fits = |name: &&str| name.as_bytes().last_chunk() == Some(tail);
+            let is_spelt = |name: &str| words.spell(name.as_bytes(), end);
+            let ends_word = |name: &str| letters[start..].ends_with(name.as_bytes());
+            NAMES.iter().any(|name| fits(name) && is_spelt(name))
+                || ENDINGS.iter().any(|name| fits(name) && (ends_word(name) || is_spelt(name)))
         };
         let is_added = |end: usize| self.added.iter().any(|name| words.spell(name, end));
         let is_plural = words.letters[..end].ends_with(b"s");
@@ -138,7 +143,6 @@ impl Words {
     }
 
     /// Whether the letters from the start of some word up to `end` are `name`.
-    #[inline]
     fn spell(&self, name: &[u8], end: usize) -> bool {
         self.letters[..end].ends_with(name)
             && self.borders.binary_search(&(end - name.len())).is_ok()

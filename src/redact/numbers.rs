@@ -13,11 +13,7 @@ const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 /// Tries every start and every end, since a number may stand among other groups of digits.
 pub(super) fn find(text: &str, edits: &mut Edits) {
     let bytes = text.as_bytes();
-    let starts = bytes.len().saturating_sub(SSN.len() - 1);
-    for (start, first) in bytes[..starts].iter().enumerate() {
-        if !is_iban_character(*first) || joined_before(text, start) {
-            continue;
-        }
+    for start in possible_starts(bytes).filter(|start| !joined_before(text, *start)) {
         let mut found = |length: usize| {
             let span = start..start + length;
             if !joined_after(text, span.end) && !overlaps_uuid(text, &span) {
@@ -25,7 +21,7 @@ pub(super) fn find(text: &str, edits: &mut Edits) {
             }
         };
         let rest = &bytes[start..];
-        if first.is_ascii_uppercase() {
+        if bytes[start].is_ascii_uppercase() {
             ibans(rest, found);
         } else if starts_like(rest, SSN) {
             found(SSN.len());
@@ -34,6 +30,23 @@ pub(super) fn find(text: &str, edits: &mut Edits) {
             cards(rest, found);
         }
     }
+}
+
+/// The digits and capitals that start enough of those, spaces and dashes for the shortest number.
+fn possible_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let is_foreign = |byte: &u8| !is_iban_character(*byte) && !matches!(byte, b' ' | b'-');
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        loop {
+            // Read from its end, a window of prose is skipped after a byte or two.
+            let window = bytes.get(start..start + SSN.len())?;
+            let foreign = window.iter().rposition(is_foreign);
+            start += foreign.unwrap_or(0) + 1;
+            if foreign.is_none() && is_iban_character(window[0]) {
+                return Some(start - 1);
+            }
+        }
+    })
 }
 
 /// Whether a JSON number's value is a card's, however it is spelt.
