@@ -69,3 +69,24 @@ pub(crate) fn nearest<'a>(
 pub(crate) fn did_you_mean(name: Option<&str>) -> String {
     name.map(|name| format!("; did you mean \"{}\"?", Printable(name))).unwrap_or_default()
 }
+
+/// `did you mean "NAME"?`, if a known name is near the given one.
+pub(crate) fn suggestion<'a>(
+    given: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    nearest(given, known).map(|name| format!("did you mean \"{}\"?", Printable(name)))
+}
+
+/// Shows `items` with `separator` between them.
+pub(crate) fn separated(
+    items: impl IntoIterator<Item: Display> + Clone,
+    separator: &str,
+) -> impl Display {
+    fmt::from_fn(move |f| {
+        items.clone().into_iter().enumerate().try_for_each(|(index, item)| {
+            f.write_str(if index == 0 { "" } else { separator })?;
+            item.fmt(f)
+        })
+    })
+}

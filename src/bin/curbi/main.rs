@@ -1,5 +1,6 @@
 //! `curbi`: arguments in, text out. The logic lives in the library.
 
+mod conformance;
 mod eval;
 mod flow;
 mod redact;
@@ -21,6 +22,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Conformance(conformance::Args),
     Eval(Box<eval::Args>),
     Redact(redact::Args),
     Flow(flow::Args),
@@ -28,6 +30,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Conformance(args) => conformance::run(&args),
         Command::Eval(args) => eval::run(*args),
         Command::Redact(args) => redact::run(args),
         Command::Flow(args) => flow::run(args),

@@ -1,0 +1,107 @@
+//! What a replay found.
+
+use std::fmt;
+
+use crate::json::ReadError;
+use crate::text::Printable;
+
+/// How many vectors passed, and where the others differ. `Display` lists the mismatches, and ends
+/// with `N passed, N failed`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Report {
+    passed: usize,
+    mismatches: Vec<Mismatch>,
+}
+
+impl Report {
+    pub(super) fn add(&mut self, replayed: Result<(), Mismatch>) {
+        match replayed {
+            Ok(()) => self.passed += 1,
+            Err(mismatch) => self.mismatches.push(mismatch),
+        }
+    }
+
+    /// Adds another file's vectors to these.
+    pub fn merge(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.mismatches.extend(other.mismatches);
+    }
+
+    /// How many vectors gave exactly the expected bytes.
+    pub fn passed(&self) -> usize {
+        self.passed
+    }
+
+    /// The vectors that did not.
+    pub fn mismatches(&self) -> &[Mismatch] {
+        &self.mismatches
+    }
+
+    /// Whether there were vectors, and all passed.
+    pub fn is_pass(&self) -> bool {
+        self.passed > 0 && self.mismatches.is_empty()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.mismatches.iter().try_for_each(|mismatch| writeln!(f, "{mismatch}"))?;
+        write!(f, "{} passed, {} failed", self.passed, self.mismatches.len())
+    }
+}
+
+/// A vector that failed. `Display` gives its name and the first difference.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mismatch {
+    kind: String,
+    name: String,
+    difference: Difference,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Difference {
+    Unreadable(ReadError),
+    Text { member: String, expected: String, actual: String },
+}
+
+impl From<ReadError> for Difference {
+    fn from(error: ReadError) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+impl Mismatch {
+    pub(super) fn new(kind: &str, name: String, difference: Difference) -> Self {
+        Self { kind: kind.to_owned(), name, difference }
+    }
+
+    /// The vector's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "FAIL {} {}: ", Printable(&self.kind), Printable(&self.name))?;
+        match &self.difference {
+            Difference::Unreadable(error) => write!(f, "cannot be read: {}", Printable(error)),
+            Difference::Text { member, expected, actual } => {
+                let same = expected.bytes().zip(actual.bytes()).take_while(|(a, b)| a == b).count();
+                writeln!(f, "{} differs at byte {same}", Printable(member))?;
+                writeln!(f, "  expected {}", Printable(around(expected, same)))?;
+                write!(f, "  actual   {}", Printable(around(actual, same)))
+            }
+        }
+    }
+}
+
+/// Enough of `text` on either side of `offset` to see the difference.
+fn around(text: &str, offset: usize) -> String {
+    const CONTEXT: usize = 40;
+    let start = text.floor_char_boundary(offset.saturating_sub(CONTEXT));
+    let end = text.ceil_char_boundary(offset + CONTEXT);
+    let cut = |is_cut| if is_cut { "…" } else { "" };
+    [cut(start > 0), text.get(start..end).unwrap_or_default(), cut(end < text.len())].concat()
+}

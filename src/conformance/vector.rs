@@ -1,0 +1,158 @@
+//! Replays one vector.
+
+use std::borrow::Cow;
+use std::error::Error;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use time::{OffsetDateTime, SignedDuration};
+
+use super::report::Difference;
+use crate::json::{Document, Each, FromJson, Json, ReadError, Stored, Value, Wanted};
+use crate::{
+    Body, Provider, Record, Shape, check_action, compile_decision_policy, decision_receipt,
+    normalize_decisions, normalize_systemone, route,
+};
+
+/// The question in every `route` vector.
+const QUESTION: &str = "q";
+
+/// Each member that a vector expects, with the text that we gave for it; or our error.
+type Output<'v> = Result<Vec<(Vec<&'v str>, String)>, Box<dyn Error>>;
+
+/// Bodies and policies are embedded, so that their limits and faults are their own.
+pub(super) fn file_parts() -> Wanted {
+    let each =
+        |keys: &'static [&str], part: Wanted| keys.iter().map(move |&key| (key, part.clone()));
+    let args = each(&["request", "response"], Wanted::Embedded).chain(each(
+        &[
+            "provider",
+            "received_at",
+            "request_bytes_utf8",
+            "request_bytes_b64",
+            "response_bytes_utf8",
+            "response_bytes_b64",
+        ],
+        Wanted::Everything,
+    ));
+    let vector =
+        each(&["kind", "name", "ok", "error", "shape", "now", "actions"], Wanted::Everything)
+            .chain(each(&["policy", "records", "compiled", "result", "receipt"], Wanted::Embedded))
+            .chain([("args", Wanted::members(args))]);
+    Wanted::members([("vectors", Wanted::items(Wanted::members(vector)))])
+}
+
+pub(super) fn replay(vector: Value<'_>) -> Result<(), Difference> {
+    let stored = Stored(vector);
+    let output = match stored.required("kind", Value::as_str)? {
+        "normalize" => normalize(stored)?,
+        "policy" => compile_decision_policy(stored.required("policy", text_of)?)
+            .map(|policy| vec![(vec!["compiled"], policy.to_json())])
+            .map_err(Box::from),
+        "route" => routed(stored)?,
+        _ => return Err(ReadError::Member("kind").into()),
+    };
+    let compare = |member: &str, expected: &str, actual: String| {
+        let (member, expected) = (member.to_owned(), expected.to_owned());
+        if expected == actual { Ok(()) } else { Err(Difference::Text { member, expected, actual }) }
+    };
+    let expected_error = match stored.required("ok", Value::as_bool)? {
+        true => None,
+        false => Some(stored.required("error", Value::as_str)?),
+    };
+    match (output, expected_error) {
+        (Err(error), expected) => compare("error", expected.unwrap_or("(none)"), error.to_string()),
+        (Ok(_), Some(expected)) => Err(Difference::Text {
+            member: "error".to_owned(),
+            expected: expected.to_owned(),
+            actual: "(none)".to_owned(),
+        }),
+        (Ok(members), None) => members.into_iter().try_for_each(|(path, actual)| {
+            let expected =
+                path.iter().try_fold(vector, |value, key| value.get(key)).and_then(text_of);
+            let expected = expected.map(|text| Document::parse_stored(&text).map(|d| d.to_text()));
+            let expected = expected.transpose().map_err(ReadError::from)?;
+            compare(&path.join(" "), expected.as_deref().unwrap_or("(absent)"), actual)
+        }),
+    }
+}
+
+/// A member's JSON text.
+#[expect(clippy::unnecessary_wraps, reason = "it is passed where a member may be refused")]
+fn text_of(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
+    Some(value.embedded().map_or_else(|| value.to_text().into_bytes().into(), Cow::from))
+}
+
+fn normalize(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
+    let args = Stored(vector.required("args", Some)?);
+    let provider = Provider::new(args.required("provider", Value::as_str)?);
+    let received_at = args.0.get("received_at").and_then(Value::as_str);
+    let request = Texts::read(args, ["request", "request_bytes_utf8", "request_bytes_b64"])?;
+    let response = Texts::read(args, ["response", "response_bytes_utf8", "response_bytes_b64"])?;
+    let normalize = match vector.required("shape", Value::parsed)? {
+        Shape::Systemone => normalize_systemone,
+        Shape::Decisions => normalize_decisions,
+    };
+    Ok(normalize(provider, request.body()?, response.body()?, received_at)
+        .map(|records| vec![(vec!["records"], Each(&records).to_text())])
+        .map_err(Box::from))
+}
+
+/// The ways in which a vector gives one body.
+struct Texts<'v> {
+    name: &'static str,
+    bytes: Option<Cow<'v, [u8]>>,
+    value: Option<Cow<'v, [u8]>>,
+}
+
+impl<'v> Texts<'v> {
+    fn read(args: Stored<'v>, [name, utf8, base64]: [&'static str; 3]) -> Result<Self, ReadError> {
+        let text = args.optional(utf8, |text| Some(text.as_str()?.as_bytes().into()))?;
+        let binary =
+            args.optional(base64, |text| Some(BASE64.decode(text.as_str()?).ok()?.into()))?;
+        Ok(Self { name, bytes: text.or(binary), value: args.optional(name, text_of)? })
+    }
+
+    fn body(&self) -> Result<Body<'_>, ReadError> {
+        Body::from_texts(self.bytes.as_deref(), self.value.as_deref())
+            .ok_or(ReadError::Member(self.name))
+    }
+}
+
+fn routed(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
+    let policy = vector.required("policy", text_of)?;
+    let records = vector.required("records", text_of)?;
+    let records = Document::parse_stored(&records)?;
+    let records = records.root().as_array().ok_or(ReadError::Member("records"))?;
+    let records = records.iter().map(Record::from_value).collect::<Result<Vec<_>, _>>()?;
+    let now = vector.0.get("now").and_then(Value::as_f64).and_then(from_millis);
+    let serial = vector.required("name", Value::as_str)?.split(':').nth(1).unwrap_or_default();
+    let is_odd =
+        serial.bytes().all(|b| b.is_ascii_digit()) && serial.ends_with(['1', '3', '5', '7', '9']);
+    let previous = is_odd.then_some("sha256:prev");
+    let actions = vector.optional("actions", Value::as_object)?;
+
+    let output = || {
+        let policy = compile_decision_policy(&policy)?;
+        let result = route(&policy, QUESTION, &records, now)?;
+        let receipt = decision_receipt(&policy, QUESTION, &records, &result, previous)?;
+        let mut members =
+            vec![(vec!["result"], result.to_json()), (vec!["receipt"], receipt.to_json())];
+        for (operation, _) in actions.iter().flat_map(|actions| actions.iter()) {
+            let findings = check_action(&policy, QUESTION, &result, operation)?;
+            members.push((vec!["actions", operation], findings.to_json()));
+        }
+        Ok(members)
+    };
+    Ok(output())
+}
+
+/// JavaScript's kind of time, which may have a fraction, or not be finite.
+#[expect(clippy::cast_possible_truncation, reason = "the cast saturates, as the addition does")]
+fn from_millis(millis: f64) -> Option<OffsetDateTime> {
+    let whole = SignedDuration::milliseconds(millis.trunc() as i64);
+    let fraction = SignedDuration::nanoseconds((millis.fract() * 1e6) as i64);
+    millis
+        .is_finite()
+        .then(|| OffsetDateTime::UNIX_EPOCH.saturating_add(whole.saturating_add(fraction)))
+}

@@ -1,0 +1,45 @@
+//! Strict JSON, read and written as JavaScript does. Knows nothing of decisions.
+//!
+//! Receipts must match the JavaScript adapter's byte for byte, so its habits live here and nowhere
+//! else: member order, the printing of numbers, and keys sorted by UTF-16 code units.
+
+mod bridge;
+mod digest;
+mod document;
+mod error;
+mod keys;
+mod number;
+mod order;
+mod parse;
+mod pointer;
+mod show;
+mod stored;
+mod string;
+mod wanted;
+mod write;
+
+pub(crate) use bridge::{deserialize, serde_through_json, serialize, text_of};
+pub use digest::{Digest, InvalidDigest};
+pub(crate) use document::{Array, Document, Object, Value};
+pub use error::{JsonError, JsonErrorKind};
+pub(crate) use number::index_text;
+pub(crate) use order::{array_index, in_member_order, is_plain_integer, sort_by_utf16};
+pub(crate) use pointer::Pointer;
+pub(crate) use show::Show;
+pub use stored::ReadError;
+pub(crate) use stored::{FromJson, Stored};
+pub(crate) use wanted::Wanted;
+pub(crate) use write::{Each, Fixed, Form, IfSome, Json, Verbatim, Writer, members};
+
+/// The most bytes that a body or a policy may have: 64 MiB, far above what any vendor accepts.
+pub const MAX_BYTES: usize = 64 << 20;
+
+/// The most arrays and objects that may stand inside one another. It bounds every recursion.
+pub const MAX_DEPTH: usize = 128;
+
+/// `text` less the byte order mark that some editors put first. Bodies get no such leniency.
+pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix(BOM).unwrap_or(text)
+}
+
+pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();

@@ -1,0 +1,91 @@
+//! What reading an answer involves in either shape.
+
+use super::error::Problem;
+use crate::json::{Object, Show, Value};
+use crate::record::{ConfidenceSource, Draft, Given, QuestionType};
+use crate::word::words;
+
+words! {
+    /// The members that an answer may have.
+    pub(super) enum Member {
+        Type = "type",
+        Name = "name",
+        Noul = "noul",
+        Probability = "probability",
+        Choice = "choice",
+        Score = "score",
+        ExpectedLevel = "expected_level",
+        Confidence = "confidence",
+        Probabilities = "probabilities",
+        Legend = "legend",
+    }
+}
+
+/// An answer's members, found in one pass.
+pub(super) struct Answer<'d>([Option<Value<'d>>; Member::Legend as usize + 1]);
+
+impl<'d> Answer<'d> {
+    #[inline]
+    pub(super) fn new(answer: Object<'d>) -> Self {
+        let mut members = [None; _];
+        for (key, value) in answer.iter() {
+            if let Some(slot) = key.parse().ok().and_then(|m: Member| members.get_mut(m as usize)) {
+                *slot = Some(value);
+            }
+        }
+        Self(members)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, member: Member) -> Option<Value<'d>> {
+        self.0.get(member as usize).copied().flatten()
+    }
+
+    #[inline]
+    pub(super) fn is_refusal(&self) -> bool {
+        self.get(Member::Type).and_then(Value::as_str) == Some("refusal")
+    }
+
+    /// Checks the answer's type against the question's, and takes its confidence if it has one.
+    #[inline]
+    pub(super) fn read_type_and_confidence(&self, draft: &mut Draft<'d>) -> Result<(), Problem> {
+        let answered = self.get(Member::Type);
+        if answered.and_then(Value::parsed) != Some(draft.details.question_type) {
+            return Err(Problem::AnsweredAs(Show(answered).to_string()));
+        }
+        if let Some(confidence) = self.get(Member::Confidence) {
+            draft.details.confidence =
+                Some(confidence.as_probability().ok_or(Problem::Confidence)?);
+        }
+        Ok(())
+    }
+}
+
+/// The question's type, if it is `yes_or_no`, a choice or a score.
+#[inline]
+pub(super) fn question_type(
+    declared: Option<Value<'_>>,
+    yes_or_no: QuestionType,
+) -> Result<QuestionType, Problem> {
+    match declared.and_then(Value::parsed) {
+        Some(known) if [yes_or_no, QuestionType::Choice, QuestionType::Score].contains(&known) => {
+            Ok(known)
+        }
+        _ => Err(Problem::Type(Show(declared).to_string())),
+    }
+}
+
+pub(super) const YES_OR_NO: [&str; 2] = ["true", "false"];
+
+/// Completes a yes-or-no record from the probability of yes, and says whose confidence it has.
+#[inline]
+pub(super) fn answer_yes_or_no(draft: &mut Draft<'_>, yes: f64) -> ConfidenceSource {
+    let [if_yes, if_no] = YES_OR_NO;
+    draft.set_probabilities([(if_yes, Given::Number(yes)), (if_no, Given::Number(1.0 - yes))]);
+    draft.selected = Some(if yes >= 0.5 { if_yes } else { if_no });
+    if draft.details.confidence.is_some() {
+        return ConfidenceSource::Vendor;
+    }
+    draft.details.confidence = Some((2.0 * yes - 1.0).abs());
+    ConfidenceSource::Derived
+}

@@ -1,0 +1,98 @@
+//! A request or a response, as the host has it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::error::{Fault, Malformed, Side};
+use crate::json::{self, Document, Form, Json, Wanted};
+use crate::record::Binding;
+
+/// A request or a response: its raw bytes, a parsed value, or both.
+///
+/// Pass [`bytes`](Self::bytes) whenever you have them. They are the quickest, the record's digest
+/// then covers exactly what crossed the wire, and a duplicate key is refused where your own parser
+/// would have silently dropped one.
+#[derive(Clone)]
+pub struct Body<'a>(Source<'a>);
+
+#[derive(Clone)]
+enum Source<'a> {
+    Bytes(&'a [u8]),
+    Value(Cow<'a, [u8]>),
+    Both { bytes: &'a [u8], value: Cow<'a, [u8]> },
+}
+
+impl<'a> Body<'a> {
+    /// The raw bytes, or text, as sent or received.
+    pub fn bytes(bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self(Source::Bytes(bytes.as_ref()))
+    }
+
+    /// A parsed value, which stands for the JSON text that it serializes to.
+    ///
+    /// The order of a choice's options is part of the record, and `serde_json::Value` sorts its
+    /// members: the same request may give another receipt as a `Value` than it did as bytes.
+    pub fn value(value: &(impl Serialize + ?Sized)) -> Self {
+        Self(Source::Value(json::text_of(value).into()))
+    }
+
+    /// The raw bytes, and the value that the host parsed from them. The record comes from the
+    /// bytes, and only if the value says the same.
+    pub fn both(bytes: &'a (impl AsRef<[u8]> + ?Sized), value: &(impl Serialize + ?Sized)) -> Self {
+        Self(Source::Both { bytes: bytes.as_ref(), value: json::text_of(value).into() })
+    }
+
+    /// A body from a vector or a stream line, where a value is JSON text already.
+    pub(crate) fn from_texts(bytes: Option<&'a [u8]>, value: Option<&'a [u8]>) -> Option<Self> {
+        Some(Self(match (bytes, value.map(Cow::from)) {
+            (Some(bytes), Some(value)) => Source::Both { bytes, value },
+            (Some(bytes), None) => Source::Bytes(bytes),
+            (None, value) => Source::Value(value?),
+        }))
+    }
+
+    /// Parses and digests the body. At least what is `wanted` is built.
+    #[inline]
+    pub(super) fn take_in(
+        &self,
+        side: Side,
+        wanted: &Wanted,
+    ) -> Result<(Document<'_>, Binding), Malformed> {
+        let from_bytes = |bytes, wanted| match Document::parse_and_digest(bytes, wanted) {
+            Ok((document, digest)) => Ok((document, Binding { digest, to_bytes: true })),
+            Err(error) => Err(Malformed::not_json(side, error, bytes)),
+        };
+        let from_value =
+            |text| Document::parse(text).map_err(|error| Malformed::not_json(side, error, text));
+        match &self.0 {
+            Source::Bytes(bytes) => from_bytes(bytes, wanted),
+            Source::Value(text) => {
+                let document = from_value(text)?;
+                let digest = document.canonical_digest();
+                Ok((document, Binding { digest, to_bytes: false }))
+            }
+            Source::Both { bytes, value } => {
+                let (document, binding) = from_bytes(bytes, &Wanted::Everything)?;
+                if document.to_form(Form::Canonical) != from_value(value)?.to_form(Form::Canonical)
+                {
+                    return Err(Fault::Disagree(side).into());
+                }
+                Ok((document, binding))
+            }
+        }
+    }
+}
+
+/// Shows the size alone, as a body holds customers' text.
+impl fmt::Debug for Body<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (source, size) = match &self.0 {
+            Source::Bytes(bytes) => ("bytes", bytes.len()),
+            Source::Value(text) => ("value", text.len()),
+            Source::Both { bytes, .. } => ("both", bytes.len()),
+        };
+        write!(f, "Body::{source}({size} bytes)")
+    }
+}

@@ -1,0 +1,234 @@
+//! The `systemone` shape: questions and answers keyed by id.
+
+use smallvec::SmallVec;
+
+use super::answer::{Answer, Member, YES_OR_NO, answer_yes_or_no, question_type};
+use super::dialect::{Dialect, server_name};
+use super::error::{Fault, Problem};
+use super::unwrap_cloudflare;
+use crate::json::{Form, Json, Object, Value, index_text, is_plain_integer, sort_by_utf16};
+use crate::record::{Builder, Draft, Given, Header, Provider, QuestionType, Record};
+
+type Levels<'d> = SmallVec<[Value<'d>; 10]>;
+
+pub(super) fn records(
+    request: Value<'_>,
+    response: Value<'_>,
+    header: Header<'_>,
+) -> Result<Vec<Record>, Fault> {
+    let provider = header.provider.clone();
+    let dialect = Dialect::of(provider.as_str()).ok_or(Fault::SystemoneProvider)?;
+
+    let model = match request.get("model") {
+        None => server_name(provider.as_str()),
+        Some(model) => model.as_str(),
+    };
+    let questions = match request.get("questions") {
+        None if dialect == Dialect::Cloudflare => {
+            request.get("input").and_then(|i| i.get("questions"))
+        }
+        questions => questions,
+    };
+    let (model, questions) =
+        model.zip(questions.and_then(Value::as_object)).ok_or(Fault::Request)?;
+
+    let response = match dialect {
+        Dialect::Cloudflare => unwrap_cloudflare(response).ok_or(Fault::Response)?,
+        _ => response,
+    };
+    let answers = response.get("answers").and_then(Value::as_object).ok_or(Fault::Response)?;
+    let pairs = paired_by_id(questions, answers).ok_or(Fault::AnswersByKey)?;
+
+    let model_echo = response.get("model").and_then(Value::as_str);
+    let mut records = Builder::new(Header { model, model_echo, ..header }, pairs.len());
+    let reader = Reader { dialect, provider: &provider };
+    for &(id, question, answer) in &pairs {
+        reader
+            .read(id, question, answer, &mut records)
+            .map_err(|problem| problem.in_question(id))?;
+    }
+    Ok(records.finish())
+}
+
+type Pairs<'d> = SmallVec<[(&'d str, Value<'d>, Value<'d>); 2]>;
+
+/// Each question with its answer, sorted by id, if the two objects have the same keys.
+fn paired_by_id<'d>(questions: Object<'d>, answers: Object<'d>) -> Option<Pairs<'d>> {
+    if questions.len() != answers.len() {
+        return None;
+    }
+    let sorted = |object: Object<'d>| {
+        let mut members: SmallVec<[_; 2]> = object.iter().collect();
+        sort_by_utf16(&mut members, |(id, _)| id);
+        members
+    };
+    let (questions, answers) = (sorted(questions), sorted(answers));
+    let pair =
+        |(&(id, question), &(answered, answer))| (id == answered).then_some((id, question, answer));
+    questions.iter().zip(&answers).map(pair).collect()
+}
+
+struct Reader<'p> {
+    dialect: Dialect,
+    provider: &'p Provider,
+}
+
+impl Reader<'_> {
+    fn read<'d>(
+        &self,
+        id: &'d str,
+        question: Value<'d>,
+        answer: Value<'d>,
+        records: &mut Builder,
+    ) -> Result<(), Problem> {
+        let (question, answer) =
+            question.as_object().zip(answer.as_object()).ok_or(Problem::NoAnswer)?;
+        let declared = question.get("type");
+        // A region of an image is nothing to decide on, and must not fail its siblings.
+        if self.dialect != Dialect::Fastino && declared.and_then(Value::as_str) == Some("box") {
+            return Ok(());
+        }
+        let mut draft = Draft::new(id, question_type(declared, QuestionType::Noul)?);
+        let mut levels = Levels::new();
+        match draft.details.question_type {
+            QuestionType::Choice => {
+                let criteria = question.get("criteria").and_then(Value::as_object);
+                let criteria = criteria.filter(|c| c.len() > 0).ok_or(Problem::ChoiceCriteria)?;
+                draft.options.set_keys(criteria.iter().map(|(option, _)| option));
+            }
+            QuestionType::Score => {
+                self.read_levels(question.get("criteria"), &mut levels)?;
+                draft.options.set((0..levels.len()).map(|level| index_text(level)));
+            }
+            _ => draft.options.set(YES_OR_NO),
+        }
+
+        let answer = Answer::new(answer);
+        draft.details.refused = answer.is_refusal();
+        if !draft.details.refused {
+            self.read_answer(&answer, &levels, &mut draft)?;
+        }
+        records.push(&draft);
+        Ok(())
+    }
+
+    fn read_levels<'d>(
+        &self,
+        criteria: Option<Value<'d>>,
+        levels: &mut Levels<'d>,
+    ) -> Result<(), Problem> {
+        let keyed = self.dialect.takes_keyed_levels();
+        let most = self.dialect.most_levels();
+        let fits =
+            |count| (1..=most).contains(&count).then_some(()).ok_or(Problem::LevelCount(most));
+        if let Some(items) = criteria.and_then(Value::as_array) {
+            fits(items.len())?;
+            levels.extend(items.iter());
+        } else if let Some(members) = criteria.and_then(Value::as_object)
+            && keyed
+            && members.iter().all(|(key, _)| is_plain_integer(key))
+        {
+            fits(members.len())?;
+            let mut members: Vec<_> = members.iter().collect();
+            members.sort_by_key(|&(key, _)| (key.len(), key));
+            levels.extend(members.into_iter().map(|(_, level)| level));
+        } else {
+            return Err(if keyed { Problem::KeyedScoreCriteria } else { Problem::ScoreCriteria });
+        }
+        Ok(())
+    }
+
+    fn read_answer<'d>(
+        &self,
+        answer: &Answer<'d>,
+        levels: &[Value<'d>],
+        draft: &mut Draft<'d>,
+    ) -> Result<(), Problem> {
+        let question = draft.details.question_type;
+        let required = self.dialect.required(question);
+        if let Some(&member) = required.iter().find(|&&member| answer.get(member).is_none()) {
+            return Err(Problem::Needs { provider: self.provider.clone(), question, member });
+        }
+        answer.read_type_and_confidence(draft)?;
+        match question {
+            QuestionType::Choice => {
+                let choice = answer.get(Member::Choice).and_then(Value::as_str);
+                draft.selected = Some(choice.ok_or(Problem::Choice)?);
+                read_probabilities(answer, draft)
+            }
+            QuestionType::Score => {
+                read_probabilities(answer, draft)?;
+                self.read_score(answer, levels.len(), draft)?;
+                let legend = answer.get(Member::Legend);
+                let fits = legend.is_none_or(|legend| self.legend_fits(legend, levels, draft));
+                fits.then_some(()).ok_or(Problem::Legend)
+            }
+            _ => {
+                let yes = answer.get(Member::Noul).and_then(Value::as_probability);
+                let source = answer_yes_or_no(draft, yes.ok_or(Problem::Noul)?);
+                draft.details.confidence_source = Some(source);
+                Ok(())
+            }
+        }
+    }
+
+    fn read_score(
+        &self,
+        answer: &Answer<'_>,
+        levels: usize,
+        draft: &mut Draft<'_>,
+    ) -> Result<(), Problem> {
+        let score = answer.get(Member::Score);
+        if self.dialect == Dialect::Fastino {
+            let level =
+                score.and_then(|score| score.as_index(levels)).ok_or(Problem::GlideScore)?;
+            let top = levels - 1;
+            let mean = answer.get(Member::ExpectedLevel).and_then(Value::as_f64);
+            let mean = mean.filter(|mean| (0.0..=top as f64).contains(mean));
+            draft.details.score_position = Some(mean.ok_or(Problem::ExpectedLevel(top))?);
+            draft.details.expected_level = Some(mean);
+            draft.selected = Some(index_text(level));
+        } else {
+            let position = score.and_then(Value::as_f64).filter(|score| score.is_finite());
+            draft.details.score_position = Some(position.ok_or(Problem::TypesafeScore)?);
+            draft.details.expected_level = Some(None);
+            draft.selected = draft.peak();
+        }
+        Ok(())
+    }
+
+    /// Whether the legend has exactly the options as keys, each naming the level that was asked.
+    fn legend_fits(&self, legend: Value<'_>, levels: &[Value<'_>], draft: &Draft<'_>) -> bool {
+        let Some(legend) = legend.as_object() else { return false };
+        legend.len() == levels.len()
+            && legend.iter().enumerate().all(|(index, (key, echoed))| {
+                let level = draft.options.position(key, index).and_then(|at| levels.get(at));
+                level.is_some_and(|&level| self.names_level(echoed, level))
+            })
+    }
+
+    fn names_level(&self, echoed: Value<'_>, level: Value<'_>) -> bool {
+        if let Some(text) = echoed.as_str() {
+            if let Some(name) = level.as_str() {
+                return name == text;
+            }
+            let is_structured = level.as_object().is_some() || level.as_array().is_some();
+            let names =
+                ["label", "name", "value", "key"].into_iter().filter_map(|key| level.get(key));
+            // Open servers turn a structured level into text of their own.
+            return (is_structured && self.dialect == Dialect::Compatible) || { names }
+                .find(|name| !name.is_null())
+                .and_then(Value::as_str)
+                == Some(text);
+        }
+        echoed.to_form(Form::Canonical) == level.to_form(Form::Canonical)
+    }
+}
+
+fn read_probabilities<'d>(answer: &Answer<'d>, draft: &mut Draft<'d>) -> Result<(), Problem> {
+    if let Some(given) = answer.get(Member::Probabilities) {
+        let given = given.as_object().ok_or(Problem::Probabilities)?;
+        draft.set_probabilities(given.iter().map(|(key, value)| (key, Given::of(Some(value)))));
+    }
+    Ok(())
+}

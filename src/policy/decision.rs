@@ -1,0 +1,74 @@
+//! One compiled decision. Only compiling makes one, so its values need no further checks.
+
+use smol_str::SmolStr;
+
+use super::Pin;
+use crate::json::Digest;
+use crate::word::words;
+
+#[derive(Debug)]
+pub(crate) struct Decision {
+    pub(crate) id: SmolStr,
+    pub(crate) allowed: Vec<SmolStr>,
+    pub(crate) act_at: f64,
+    pub(crate) min_margin: f64,
+    pub(crate) below: Below,
+    /// Empty if any model may answer.
+    pub(crate) pins: Vec<Pin>,
+    pub(crate) consensus: Option<Consensus>,
+    pub(crate) calibration: Option<Calibration>,
+    pub(crate) require_calibration: bool,
+    pub(crate) max_calibration_age_days: f64,
+    /// Each option that authorizes an operation, with that operation.
+    pub(crate) operations: Vec<(SmolStr, SmolStr)>,
+    /// The decision with its defaults, in text form.
+    pub(crate) compiled: String,
+    pub(crate) digest: Digest,
+}
+
+words! {
+    /// What happens to an answer that is not good enough.
+    pub(crate) enum Below {
+        HandOff = "hand_off",
+        Escalate = "escalate",
+        Deny = "deny",
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Consensus {
+    pub(crate) models: Vec<SmolStr>,
+    /// How many models must select the same option.
+    pub(crate) needed: usize,
+    /// Whether a single dissent is a disagreement, even from a model outside `models`.
+    pub(crate) unanimous: bool,
+    pub(crate) max_divergence: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Calibration {
+    pub(crate) accuracy: f64,
+    /// Milliseconds since 1970.
+    pub(crate) measured_at: f64,
+    /// The threshold at which it was measured, where the policy says so.
+    pub(crate) act_at: Option<f64>,
+}
+
+impl Decision {
+    /// The options that authorize `operation`, in order.
+    #[inline]
+    pub(crate) fn options_for(&self, operation: &str) -> impl Iterator<Item = &str> + Clone {
+        let mapped = self.operations.iter().filter(move |(_, mapped)| mapped == operation);
+        mapped.map(|(option, _)| option.as_str())
+    }
+}
+
+impl Calibration {
+    pub(crate) const DAY: f64 = 86_400_000.0;
+
+    /// Its age at `now`, in milliseconds.
+    #[inline]
+    pub(crate) fn age(&self, now: time::OffsetDateTime) -> f64 {
+        now.unix_timestamp() as f64 * 1e3 + f64::from(now.nanosecond()) / 1e6 - self.measured_at
+    }
+}

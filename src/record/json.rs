@@ -1,0 +1,113 @@
+//! A record's JSON, written and read back.
+
+use super::draft::Details;
+use super::store::{Amount, Share, Store};
+use super::{Binding, Builder, Draft, Given, Header, Provider, Record, Shape};
+use crate::json::{
+    Each, FromJson, IfSome, Json, ReadError, Stored, Value, Verbatim, Writer, members,
+};
+
+const OBJECT: &str = "curbi.decision.v1";
+
+impl Json for Record {
+    fn write(&self, out: &mut Writer) {
+        let (store, details) = (&*self.store, self.answer.details);
+        // The adapter happens to add this member last to one kind of record.
+        let refused_comes_last = details.refused && store.shape == Shape::Decisions;
+        members!(out, {
+            "object": OBJECT,
+            "shape": store.shape,
+            "provider": store.provider.as_str(),
+            "model": self.model(),
+            "model_echo": self.model_echo(),
+            "request_digest": store.request.digest,
+            "response_digest": store.response.digest,
+            "received_at": self.received_at(),
+            "bytes_bound": BytesBound(store),
+            "question_id": self.question_id(),
+            "type": details.question_type,
+            "refused": IfSome((!refused_comes_last).then_some(details.refused)),
+            "options": Each(self.options()),
+            "probabilities": self.shares().map(|shares| Shares(store, shares)),
+            "selected": self.selected(),
+            "confidence": details.confidence,
+            "confidence_source": IfSome(details.confidence_source),
+            "expected_level": IfSome(details.expected_level),
+            "score_position": IfSome(details.score_position),
+            "refused": IfSome(refused_comes_last.then_some(true)),
+        });
+    }
+
+    fn size_hint(&self) -> usize {
+        800 + 48 * self.options().len()
+    }
+}
+
+struct BytesBound<'r>(&'r Store);
+
+impl Json for BytesBound<'_> {
+    fn write(&self, out: &mut Writer) {
+        members!(out, { "request": self.0.request.to_bytes, "response": self.0.response.to_bytes });
+    }
+}
+
+struct Shares<'r>(&'r Store, &'r [Share]);
+
+impl Json for Shares<'_> {
+    fn write(&self, out: &mut Writer) {
+        let Self(store, shares) = *self;
+        out.object(shares.iter().map(|share| (store.text(share.key), (store, &share.amount))));
+    }
+}
+
+impl Json for (&Store, &Amount) {
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        match *self.1 {
+            Amount::Number(number) => number.write(out),
+            Amount::Other(text) => Verbatim(self.0.text(text)).write(out),
+        }
+    }
+}
+
+impl FromJson for Record {
+    fn from_members(stored: Stored<'_>) -> Result<Self, ReadError> {
+        stored.required("object", |name| name.as_str().filter(|&name| name == OBJECT))?;
+        let binding = |digest, side| -> Result<_, ReadError> {
+            let to_bytes = stored.required("bytes_bound", |bound| bound.get(side)?.as_bool())?;
+            Ok(Binding { digest: stored.required(digest, Value::parsed)?, to_bytes })
+        };
+        let header = Header {
+            shape: stored.required("shape", Value::parsed)?,
+            provider: Provider::new(stored.required("provider", Value::as_str)?),
+            model: stored.required("model", Value::as_str)?,
+            model_echo: stored.nullable("model_echo", Value::as_str)?,
+            request: binding("request_digest", "request")?,
+            response: binding("response_digest", "response")?,
+            received_at: stored.nullable("received_at", Value::as_str)?,
+        };
+
+        let question_type = stored.required("type", Value::parsed)?;
+        let mut draft = Draft::new(stored.required("question_id", Value::as_str)?, question_type);
+        draft.options.set(stored.required("options", Value::as_strings::<&str>)?);
+        if !draft.options.are_distinct() {
+            return Err(ReadError::Member("options"));
+        }
+        if let Some(given) = stored.nullable("probabilities", Value::as_object)? {
+            draft.set_probabilities(given.iter().map(|(key, value)| (key, Given::of(Some(value)))));
+        }
+        draft.selected = stored.nullable("selected", Value::as_str)?;
+        let level = stored.0.get("expected_level");
+        draft.details = Details {
+            question_type,
+            refused: stored.required("refused", Value::as_bool)?,
+            confidence: stored.nullable("confidence", Value::as_f64)?,
+            confidence_source: stored.optional("confidence_source", Value::parsed)?,
+            expected_level: level
+                .map(|_| stored.nullable("expected_level", Value::as_f64))
+                .transpose()?,
+            score_position: stored.optional("score_position", Value::as_f64)?,
+        };
+        Builder::single(header, &draft).ok_or(ReadError::Altered)
+    }
+}

@@ -1,0 +1,131 @@
+//! The one router. The gate, log replay and calibration all ask it.
+
+mod cause;
+mod consensus;
+mod explain;
+mod one_record;
+mod routing;
+mod safeguards;
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use time::OffsetDateTime;
+
+pub use cause::Reason;
+pub(crate) use explain::Rounded;
+pub(crate) use one_record::reaches;
+pub(crate) use routing::Conclusion;
+pub use routing::{Outcome, Routing};
+
+use self::cause::Cause;
+use crate::policy::{Below, Calibration, Decision, DecisionError, Policy};
+use crate::record::Record;
+
+/// Decides whether the answers to `question` are good enough to act on.
+///
+/// Records for other questions are ignored. `now` dates the calibration: with `None`, a decision
+/// that requires one never acts.
+///
+/// `Outcome::Act` says that the *answer* is sure, which may be a sure "no". Ask
+/// [`check_action`](crate::check_action) whether it authorizes an operation, or let a
+/// [`Gate`](crate::Gate) do all of it.
+///
+/// # Errors
+///
+/// If the policy has no decision for `question`.
+///
+/// # Examples
+///
+/// ```
+/// use curbi_decisions::*;
+///
+/// let policy = compile_decision_policy(r#"{"decisions": {"spam": {"allowed": ["true"], "act_at": 0.9}}}"#)?;
+/// let answer = |p: f64| {
+///     let request = r#"{"model": "jev-1.13.0", "questions": {"spam": {"type": "noul"}}}"#;
+///     let response = format!(r#"{{"answers": {{"spam": {{"type": "noul", "noul": {p}}}}}}}"#);
+///     normalize_systemone(Provider::TYPESAFE, Body::bytes(request), Body::bytes(&response), None)
+/// };
+/// assert_eq!(route(&policy, "spam", &answer(0.97)?, None)?.outcome(), Outcome::Act);
+///
+/// let unsure = route(&policy, "spam", &answer(0.8)?, None)?;
+/// assert_eq!(unsure.outcome(), Outcome::HandOff);
+/// assert_eq!(unsure.reasons(), [Reason::BelowThreshold]);
+/// assert_eq!(unsure.to_string(), "true at 0.8, needs 0.9");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn route(
+    policy: &Policy,
+    question: &str,
+    records: &[Record],
+    now: impl Into<Option<OffsetDateTime>>,
+) -> Result<Routing, DecisionError> {
+    let decision = policy.decision(question)?;
+    Ok(route_answers(decision, &answers_to(decision, records), now.into()))
+}
+
+/// The records that answer this decision's question.
+#[inline]
+pub(crate) fn answers_to<'r>(
+    decision: &Decision,
+    records: &'r [Record],
+) -> SmallVec<[&'r Record; 4]> {
+    let question = decision.id.as_str();
+    records.iter().filter(|record| record.question_id() == question).collect()
+}
+
+/// Routes records that all answer this decision's question.
+pub(crate) fn route_answers(
+    decision: &Arc<Decision>,
+    answers: &[&Record],
+    now: Option<OffsetDateTime>,
+) -> Routing {
+    let mut causes = Vec::new();
+    let mut next_model = None;
+    let selected = match (answers, &decision.consensus) {
+        ([], _) => return Routing::new(decision, now, None, vec![Cause::NoRecord], None),
+        ([record], None) => {
+            one_record::judge(decision, record, &mut causes);
+            record.selected()
+        }
+        (_, None) => {
+            return Routing::new(decision, now, None, vec![Cause::Ambiguous(answers.len())], None);
+        }
+        (_, Some(rule)) => {
+            let vote = consensus::judge(decision, rule, answers, &mut causes);
+            next_model = vote.missing.filter(|_| decision.below == Below::Escalate);
+            vote.selected
+        }
+    };
+    causes.extend(calibration_cause(decision, now));
+    if causes.is_empty() {
+        causes = safeguards::causes(decision, answers, selected, now);
+    }
+    Routing::new(decision, now, selected, causes, next_model)
+}
+
+/// Whether the answers would be held even if nothing else were wrong with them: for the wrong
+/// model, a coin flip, a hollow consensus or a calibration from the future.
+#[cfg(feature = "flow")]
+pub(crate) fn trips_a_safeguard(
+    decision: &Decision,
+    answers: &[&Record],
+    selected: Option<&str>,
+    now: OffsetDateTime,
+) -> bool {
+    !safeguards::causes(decision, answers, selected, Some(now)).is_empty()
+}
+
+#[inline]
+fn calibration_cause(decision: &Decision, now: Option<OffsetDateTime>) -> Option<Cause> {
+    match (decision.require_calibration, &decision.calibration, now) {
+        (false, ..) => None,
+        (true, None, _) => Some(Cause::CalibrationMissing),
+        (true, Some(_), None) => Some(Cause::CalibrationUndated),
+        (true, Some(calibration), Some(now)) => {
+            let age = calibration.age(now);
+            (age > decision.max_calibration_age_days * Calibration::DAY)
+                .then(|| Cause::CalibrationStale { days: age / Calibration::DAY })
+        }
+    }
+}
