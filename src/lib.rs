@@ -6,12 +6,14 @@
 #![deny(clippy::unwrap_used, clippy::expect_used)]
 
 mod action;
+mod gate;
 mod json;
 mod normalize;
 mod policy;
 mod receipt;
 mod record;
 mod route;
+pub mod stream;
 mod text;
 mod word;
 
@@ -31,12 +33,31 @@ mod http;
 #[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
 pub mod redact;
 
+#[cfg(feature = "eval")]
+#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
+pub mod calibrate;
+#[cfg(feature = "eval")]
+#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
+pub mod html;
+#[cfg(feature = "log")]
+#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
+pub mod log;
+#[cfg(feature = "policy-file")]
+mod policy_file;
+
 pub use action::{Finding, Findings, Rule, check_action};
+pub use gate::{
+    Action, ActionError, Exchange, Gate, GateError, GuardRuling, Hold, InvalidTimestamp, Lint,
+    Next, Permit, Resolution, Ruling, Severity, SimpleAction, Timestamp, Unusable, UnusableCause,
+    Verdict, lint,
+};
 pub use json::{Digest, InvalidDigest, JsonError, JsonErrorKind, MAX_BYTES, MAX_DEPTH, ReadError};
 pub use normalize::{
     Body, Malformed, MalformedKind, Side, normalize_decisions, normalize_systemone,
 };
 pub use policy::{DecisionError, Policy, PolicyError, compile_decision_policy};
+#[cfg(feature = "policy-file")]
+pub use policy_file::{PolicyFile, PolicyFileError};
 pub use receipt::{Receipt, decision_receipt};
 pub use record::{ConfidenceSource, Provider, QuestionType, Record, Shape};
 pub use route::{Outcome, Reason, Routing, route};

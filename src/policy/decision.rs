@@ -1,6 +1,7 @@
 //! One compiled decision. Only compiling makes one, so its values need no further checks.
 
 use smol_str::SmolStr;
+use time::OffsetDateTime;
 
 use super::Pin;
 use crate::json::Digest;
@@ -64,11 +65,26 @@ impl Decision {
 }
 
 impl Calibration {
-    pub(crate) const DAY: f64 = 86_400_000.0;
+    /// In milliseconds, the unit in which the adapter compares ages.
+    const DAY: f64 = 86_400_000.0;
 
-    /// Its age at `now`, in milliseconds.
     #[inline]
-    pub(crate) fn age(&self, now: time::OffsetDateTime) -> f64 {
+    pub(crate) fn is_older_than(&self, days: f64, now: OffsetDateTime) -> bool {
+        self.age(now) > days * Self::DAY
+    }
+
+    /// A day allows for time zones. More is a slip that would keep a calibration fresh too long.
+    #[inline]
+    pub(crate) fn is_ahead_of(&self, now: OffsetDateTime) -> bool {
+        self.age(now) < -Self::DAY
+    }
+
+    pub(crate) fn age_in_days(&self, now: OffsetDateTime) -> f64 {
+        self.age(now) / Self::DAY
+    }
+
+    #[inline]
+    fn age(&self, now: OffsetDateTime) -> f64 {
         now.unix_timestamp() as f64 * 1e3 + f64::from(now.nanosecond()) / 1e6 - self.measured_at
     }
 }

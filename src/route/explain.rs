@@ -151,7 +151,7 @@ impl Rounded {
         Self::apart(number, limit, 4)
     }
 
-    fn apart(number: f64, limit: f64, decimals: i32) -> Self {
+    pub(crate) fn apart(number: f64, limit: f64, decimals: i32) -> Self {
         let mut roundings =
             (decimals..12).map(|places| 10_f64.powi(places)).map(|by| (number * by).round() / by);
         let same_side = |rounded: &f64| rounded.partial_cmp(&limit) == number.partial_cmp(&limit);

@@ -19,7 +19,7 @@ pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
 
 use self::cause::Cause;
-use crate::policy::{Below, Calibration, Decision, DecisionError, Policy};
+use crate::policy::{Below, Decision, DecisionError, Policy};
 use crate::record::Record;
 
 /// Decides whether the answers to `question` are good enough to act on.
@@ -122,10 +122,8 @@ fn calibration_cause(decision: &Decision, now: Option<OffsetDateTime>) -> Option
         (false, ..) => None,
         (true, None, _) => Some(Cause::CalibrationMissing),
         (true, Some(_), None) => Some(Cause::CalibrationUndated),
-        (true, Some(calibration), Some(now)) => {
-            let age = calibration.age(now);
-            (age > decision.max_calibration_age_days * Calibration::DAY)
-                .then(|| Cause::CalibrationStale { days: age / Calibration::DAY })
-        }
+        (true, Some(calibration), Some(now)) => calibration
+            .is_older_than(decision.max_calibration_age_days, now)
+            .then(|| Cause::CalibrationStale { days: calibration.age_in_days(now) }),
     }
 }

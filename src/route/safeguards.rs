@@ -8,7 +8,7 @@ use time::OffsetDateTime;
 use super::cause::{Cause, Flaw};
 use super::consensus::{Tally, repeated};
 use super::one_record::{exceeds, standing};
-use crate::policy::{Calibration, Decision, short_name};
+use crate::policy::{Decision, Pin, short_name};
 use crate::record::Record;
 
 #[inline]
@@ -33,10 +33,9 @@ pub(super) fn causes(
         causes.extend(repeated(names).map(Cause::AnsweredTwice));
         causes.extend(options_differ(answers, selected).then_some(Cause::DifferentOptions));
     }
-    // A day allows for time zones. More is a slip that would keep a calibration fresh for ever.
     if let (true, Some(calibration), Some(now)) =
         (decision.require_calibration, &decision.calibration, now)
-        && calibration.age(now) < -Calibration::DAY
+        && calibration.is_ahead_of(now)
     {
         causes.push(Cause::CalibrationAhead);
     }
@@ -45,8 +44,7 @@ pub(super) fn causes(
 
 #[inline]
 fn another_model_answered(decision: &Decision, record: &Record) -> bool {
-    let accepts =
-        |pin: &crate::policy::Pin| pin.was_asked(record) && pin.accepts_echo(record.model_echo());
+    let accepts = |pin: &Pin| pin.was_asked(record) && pin.accepts_echo(record.model_echo());
     !decision.pins.is_empty() && !decision.pins.iter().any(accepts)
 }
 

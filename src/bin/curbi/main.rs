@@ -1,8 +1,13 @@
 //! `curbi`: arguments in, text out. The logic lives in the library.
 
+mod calibrate;
+mod check;
 mod conformance;
 mod eval;
 mod flow;
+mod keygen;
+mod lint;
+mod log;
 mod redact;
 mod terminal;
 
@@ -22,6 +27,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(Box<check::Args>),
+    Lint(lint::Args),
+    Calibrate(calibrate::Args),
+    Log(log::Args),
+    Keygen(keygen::Args),
     Conformance(conformance::Args),
     Eval(Box<eval::Args>),
     Redact(redact::Args),
@@ -30,6 +40,11 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Lint(args) => lint::run(&args),
+        Command::Calibrate(args) => calibrate::run(&args),
+        Command::Log(args) => log::run(&args),
+        Command::Keygen(args) => keygen::run(&args),
         Command::Conformance(args) => conformance::run(&args),
         Command::Eval(args) => eval::run(*args),
         Command::Redact(args) => redact::run(args),

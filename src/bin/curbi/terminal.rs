@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use curbi_decisions::Printable;
+use curbi_decisions::{PolicyFile, Printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// How a command ended.
@@ -48,6 +48,11 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let read = open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes);
     read.with_context(|| format!("cannot read {}", path.display()))?;
     Ok(bytes)
+}
+
+/// Reads a policy from a file, or from standard input for `-`.
+pub fn read_policy(path: &Path) -> Result<PolicyFile> {
+    Ok(PolicyFile::from_reader(path, open(path)?)?)
 }
 
 /// Writes a result to standard output. A reader that has gone away is no error, so that the exit

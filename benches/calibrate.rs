@@ -1,0 +1,3 @@
+//! Benchmarks of the `calibrate` module.
+
+fn main() {}

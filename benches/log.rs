@@ -1,0 +1,3 @@
+//! Benchmarks of the `log` module.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Chooses a threshold with a statistical guarantee.

@@ -1,0 +1,108 @@
+//! A ruling in one sentence.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{GuardRuling, Next, Ruling, Unusable, UnusableCause};
+use crate::normalize::{Malformed, MalformedKind};
+use crate::route::{Outcome, Rounded};
+use crate::text::{Printable, separated};
+
+impl Display for Ruling {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Printable(fmt::from_fn(|f| self.explain(f))).fmt(f)
+    }
+}
+
+impl Ruling {
+    fn explain(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(error) = self.error() {
+            explain_unusable(error, f)?;
+        } else {
+            // Guards that allow the action are worth naming only if all of them do.
+            let all_allow = self.guards().iter().all(|guard| guard.next() == Next::Proceed);
+            let telling =
+                self.guards().iter().filter(|guard| all_allow || guard.next() != Next::Proceed);
+            let is_alone = self.guards().len() == 1;
+            let parts = telling.map(|guard| fmt::from_fn(move |f| guard.explain(is_alone, f)));
+            separated(parts, "; ").fmt(f)?;
+        }
+        if let Some(resolution) = self.resolution() {
+            write!(f, "; {resolution}")?;
+        }
+        match self.next() {
+            Next::Proceed => f.write_str(": proceed"),
+            Next::AskAgain => f.write_str(": ask again"),
+            Next::Refuse => f.write_str(": refuse"),
+            Next::AskPerson => f.write_str(": ask a person"),
+            Next::AskModel => {
+                let models = self.guards().iter().filter_map(|guard| guard.routing().next_model());
+                write!(f, ": ask {}", { models }.next().unwrap_or("the next model"))
+            }
+        }
+    }
+}
+
+impl GuardRuling {
+    fn explain(&self, is_alone: bool, f: &mut Formatter<'_>) -> fmt::Result {
+        if !is_alone {
+            write!(f, "{}: ", self.question())?;
+        }
+        let (Outcome::Act, Some(selected)) = (self.routing().outcome(), self.routing().selected())
+        else {
+            return self.routing().fmt(f);
+        };
+        let voters = self.records().iter().filter(|record| record.selected() == Some(selected));
+        let probabilities =
+            voters.filter_map(|record| record.probability(selected)).map(Rounded::new);
+        write!(f, "{selected} at {}", separated(probabilities, " and "))?;
+
+        let decision = &self.guard.decision;
+        let mut unmet = self
+            .guard
+            .operations
+            .iter()
+            .map(|operation| (operation, decision.options_for(operation)));
+        match unmet.find(|(_, needs)| needs.clone().all(|option| option != selected)) {
+            Some((operation, needs)) => {
+                write!(f, ", but {operation} needs {}", separated(needs, " or "))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn explain_unusable(error: &Unusable, f: &mut Formatter<'_>) -> fmt::Result {
+    if error.among > 1 {
+        write!(f, "in exchange {} of {}, ", error.index() + 1, error.among)?;
+    }
+    match error.cause() {
+        UnusableCause::Malformed(malformed) => explain_malformed(malformed, f),
+        other => other.fmt(f),
+    }
+}
+
+fn explain_malformed(error: &Malformed, f: &mut Formatter<'_>) -> fmt::Result {
+    let side = error.side().map_or("response", |side| side.as_str());
+    match error.kind() {
+        MalformedKind::VendorError => f.write_str("the vendor sent an error instead of answers")?,
+        MalformedKind::HtmlPage => write!(f, "the {side} is an HTML page, perhaps a proxy's")?,
+        MalformedKind::Empty => write!(f, "the {side} is empty")?,
+        MalformedKind::ByteOrderMark => {
+            write!(
+                f,
+                "the {side} starts with a byte order mark, so it is not the bytes that were sent"
+            )?;
+        }
+        MalformedKind::Provider => {
+            write!(f, "{error} (check the provider's label against the request)")?
+        }
+        _ => error.fmt(f)?,
+    }
+    match (error.vendor_text(), error.offset()) {
+        (Some(text), _) => write!(f, " (\"{text}\")"),
+        (None, Some(offset)) if error.kind() == MalformedKind::Json => {
+            write!(f, " (at byte {offset})")
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,186 @@
+//! Mistakes inside one decision.
+
+use foldhash::HashSet;
+use time::OffsetDateTime;
+
+use super::{Lints, Severity};
+use crate::json::Value;
+use crate::normalize::Dialect;
+use crate::policy::{Below, Decision, Policy, alias_stem};
+use crate::route::{Rounded, reaches};
+
+const PIN_MEMBERS: [&str; 3] = ["provider", "model", "echo"];
+const CONSENSUS_MEMBERS: [&str; 3] = ["models", "require", "max_divergence"];
+const CALIBRATION_MEMBERS: [&str; 7] =
+    ["dataset", "accuracy_at_threshold", "measured_at", "act_at", "certified", "cases", "digest"];
+
+/// A calibration is soon stale in its last week, or in the last quarter of a shorter life.
+const NOTICE_DAYS: f64 = 7.0;
+/// An accuracy this far under `act_at` shows a model that is much surer than it is right.
+const FAR_UNDER: f64 = 0.1;
+
+pub(super) fn check(
+    policy: &Policy,
+    root: Value<'_>,
+    now: Option<OffsetDateTime>,
+    found: &mut Lints,
+) {
+    if policy.questions().len() == 0 {
+        found.warning("decisions", "is empty, so nothing can be authorized; add a decision");
+    }
+    let given =
+        root.get("decisions").and_then(Value::as_object).into_iter().flat_map(|all| all.iter());
+    for (decision, given) in given.filter_map(|(id, given)| Some((policy.get(id)?, given))) {
+        let mut check =
+            Check { decision, given, place: format!("decisions.{}", decision.id), found };
+        check.guard();
+        if let Some(now) = now {
+            check.pins();
+            check.calibration(now);
+            check.consensus();
+        }
+    }
+}
+
+struct Check<'a> {
+    decision: &'a Decision,
+    given: Value<'a>,
+    place: String,
+    found: &'a mut Lints,
+}
+
+impl Check<'_> {
+    /// A guard must say which model runs. If it relies on a calibration, that is no mere advice.
+    fn guard(&mut self) {
+        let Self { decision, place, found, .. } = self;
+        if decision.operations.is_empty() {
+            return found
+                .warning(place, "guards nothing; map an option to an operation in operations");
+        }
+        let (severity, risk) = match decision.require_calibration {
+            true => (Severity::Error, "its calibration may not describe the model that answers"),
+            false => (Severity::Warning, "the model that answers can change unnoticed"),
+        };
+        if decision.pins.is_empty() {
+            found.add(
+                severity,
+                &place,
+                format_args!("has no pin, so {risk}; pin a provider and model"),
+            );
+        }
+        let unnamed = decision.pins.iter().filter(|pin| pin.echo.is_none());
+        for alias in unnamed.map(|pin| &pin.model).filter(|model| alias_stem(model).is_some()) {
+            let mend = "pin a version, or add echo with the name that the response gives";
+            found.add(severity, &place, format_args!("pins the alias {alias}, so {risk}; {mend}"));
+        }
+        if let Some(measured) = decision.calibration.as_ref().and_then(|given| given.act_at)
+            && decision.require_calibration
+            && !reaches(decision.act_at, measured)
+        {
+            let what = format_args!(
+                "act_at {} is under the {measured} that was calibrated",
+                decision.act_at
+            );
+            found.error(place, format_args!("{what}; raise it, or calibrate again"));
+        }
+    }
+
+    fn pins(&mut self) {
+        let place = format!("{}.pin", self.place);
+        for pin in
+            self.given.get("pin").and_then(Value::as_array).iter().flat_map(|pins| pins.iter())
+        {
+            self.found.unknown_members(Severity::Warning, &place, pin, &PIN_MEMBERS);
+        }
+        for label in self.decision.pins.iter().map(|pin| pin.provider.as_str()) {
+            // OpenAI's shape is read under any label, and this word is the only sign that one is meant.
+            let is_openai =
+                label.split(|c: char| !c.is_alphanumeric()).any(|word| word == "openai");
+            if Dialect::of(label).is_none() && !is_openai {
+                let known = Dialect::LABELS.iter().map(|&(known, _)| known).chain(["openai"]);
+                let advice =
+                    "use compatible:NAME for a systemone server, or NAME-openai for OpenAI's shape";
+                let mend = self.found.mend(label, known, advice);
+                self.found
+                    .warning(&place, format_args!("\"{label}\" is no provider's label; {mend}"));
+            }
+        }
+    }
+
+    fn calibration(&mut self, now: OffsetDateTime) {
+        let Self { decision, given, place, found } = self;
+        if !decision.require_calibration && given.get("max_calibration_age_days").is_some() {
+            let what = "max_calibration_age_days is ignored; set require_calibration to true, or remove it";
+            found.warning(&place, what);
+        }
+        let (Some(calibration), Some(members)) = (&decision.calibration, given.get("calibration"))
+        else {
+            if decision.require_calibration {
+                found.warning(
+                    place,
+                    "requires a calibration and has none, so it never acts; run curbi calibrate",
+                );
+            }
+            return;
+        };
+        let place = format!("{place}.calibration");
+        found.unknown_members(Severity::Warning, &place, members, &CALIBRATION_MEMBERS);
+        if !reaches(calibration.accuracy, decision.act_at - FAR_UNDER) {
+            let what = format_args!(
+                "accuracy {} is far under act_at {}",
+                calibration.accuracy, decision.act_at
+            );
+            found.warning(
+                &place,
+                format_args!("{what}; raise act_at until the accuracy is one you accept"),
+            );
+        }
+
+        if !decision.require_calibration {
+            return;
+        }
+        let limit = decision.max_calibration_age_days;
+        let days = calibration.age_in_days(now);
+        if calibration.is_ahead_of(now) {
+            found.warning(
+                place,
+                "is dated in the future, so the decision never acts; correct measured_at",
+            );
+        } else if calibration.is_older_than(limit, now) {
+            let age = Rounded::apart(days, limit, 0);
+            let what = format_args!("is {age} days old, limit {limit}, so the decision never acts");
+            found.warning(place, format_args!("{what}; calibrate again"));
+        } else if limit - days < NOTICE_DAYS.min(limit / 4.0) {
+            let left = Rounded::apart(limit - days, 0.0, 1);
+            found.warning(
+                place,
+                format_args!("goes stale in {left} days; calibrate again before then"),
+            );
+        }
+    }
+
+    fn consensus(&mut self) {
+        let Self { decision, given, place, found } = self;
+        let (Some(rule), Some(members)) = (&decision.consensus, given.get("consensus")) else {
+            if decision.below == Below::Escalate {
+                let what = "below is escalate with no consensus, so only Flow can take a case up";
+                found.warning(place, format_args!("{what}; without Flow, write hand_off"));
+            }
+            return;
+        };
+        let place = format!("{place}.consensus");
+        found.unknown_members(Severity::Warning, &place, members, &CONSENSUS_MEMBERS);
+        let pinned: HashSet<_> = decision.pins.iter().map(|pin| &pin.model).collect();
+        let mut seen = HashSet::default();
+        for model in &rule.models {
+            if !seen.insert(model) {
+                found.warning(
+                    &place,
+                    format_args!("lists {model} twice, but it has one vote; keep one"),
+                );
+            } else if !pinned.contains(model) {
+                found.warning(&place, format_args!("{model} is not pinned; add it to pin"));
+            }
+        }
+    }
+}

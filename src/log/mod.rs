@@ -1,0 +1,1 @@
+//! A receipt log that survives crashes and shows tampering.
