@@ -3,9 +3,9 @@
 
 use super::edits::Edits;
 use super::names::{Names, Secrecy};
+use super::{QUOTES, ends_word};
 
 const BLANKS: [char; 2] = [' ', '\t'];
-const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// Words that stand between `Authorization:` and the secret itself.
 const SCHEMES: [&str; 6] = ["apikey ", "basic ", "bearer ", "negotiate ", "ntlm ", "token "];
@@ -177,10 +177,6 @@ fn starts_with_number(text: &str) -> bool {
     let rest = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let rest = rest.trim_start_matches([')', ']', '}', '"', '\'', '`', '.', '!', '?']);
     unsigned.starts_with(|c: char| c.is_ascii_digit()) && rest.chars().next().is_none_or(ends_word)
-}
-
-fn ends_word(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '&' | ';' | ',')
 }
 
 fn line_length(text: &str) -> usize {

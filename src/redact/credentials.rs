@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::edits::Edits;
-use super::joined_before;
+use super::{QUOTES, ends_word, joined_before};
 
 /// `eyJ` turns up inside names (`surveyJson.a.b`), so after a letter or digit the second part must
 /// look like JSON too. An unsigned token's third part is empty.
@@ -56,12 +56,10 @@ fn shift(span: Option<Range<usize>>, by: usize) -> Range<usize> {
 /// The word that starts `text`, if it looks like a token rather than prose.
 fn bearer_token(text: &str) -> Option<Range<usize>> {
     const SHORTEST_TOKEN: usize = 8;
-    const QUOTES: [char; 3] = ['"', '\'', '`'];
 
     let start = usize::from(text.starts_with(QUOTES));
-    let mut words =
-        text[start..].split(|c: char| c.is_whitespace() || c == ',' || QUOTES.contains(&c));
-    let word = words.next()?.trim_end_matches(['.', ';', ')', ']', '}', '\\']);
+    let mut words = text[start..].split(|c: char| ends_word(c) || QUOTES.contains(&c));
+    let word = words.next()?.trim_end_matches(['.', ')', ']', '}', '\\']);
     let is_token = word.len() >= SHORTEST_TOKEN && word.contains(|c: char| c.is_ascii_digit());
     is_token.then_some(start..start + word.len())
 }

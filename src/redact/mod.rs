@@ -32,6 +32,8 @@ use self::names::Names;
 /// What stands in place of each secret.
 pub const MARKER: &str = "[REDACTED]";
 
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 /// The rules of redaction, with any secret names of the host's own.
 #[derive(Debug, Clone, Default)]
 pub struct Redactor {
@@ -111,6 +113,10 @@ fn redact_string<'a>(text: &'a str, names: &Names, depth: json::Depth) -> Cow<'a
     credentials::find(text, &mut edits);
     numbers::find(text, &mut edits);
     edits.apply(text)
+}
+
+fn ends_word(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '&' | ';' | ',')
 }
 
 /// Whether a neighbour makes something part of a longer word. Scripts without letter case, such as

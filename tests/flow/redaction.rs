@@ -189,7 +189,7 @@ fn urls_lose_their_password() {
 fn tokens_and_keys_are_known_by_their_shape() {
     check_text(&[
         "(BEARER ‹abcdefg1›), bearer  \"‹1|abcdefgh›\" and Bearer ‹a.b/c+1234==›.",
-        "Bearer abcdef1, bearer certificates, pallbearer 12345678",
+        "Bearer ‹abcdefg1›&a=1 Bearer abcdef1, bearer certificates, pallbearer 12345678",
         "is ‹eyJhIjoxfQ.e30.c2ln›. And a%3D‹eyJh.eyJi.c-_›, id_‹eyJh.e30.› unsigned",
         "surveyJson.data.items and eyJhIjoxfQ.e30",
         "a ‹-----BEGIN RSA PRIVATE KEY-----\nDEK-Info: A\n-----END RSA PRIVATE KEY-----› b \

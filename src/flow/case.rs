@@ -1,0 +1,71 @@
+//! What a host tells Flow about a held action.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::json::text_of;
+use crate::stream::Line;
+
+/// What Flow is told besides the reasons and the probabilities. Each part is optional, and is
+/// redacted before it is sent.
+///
+/// A part stands for the JSON that it serializes to, so pass JSON text as a
+/// `serde_json::value::RawValue` rather than as a string.
+///
+/// ```
+/// use curbi_decisions::flow::Case;
+/// use serde_json::json;
+///
+/// let case = Case::new()
+///     .action(&json!({"type": "refund", "amount": 84.5}))
+///     .evidence(&json!({"carrier": "lost in transit"}));
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Case {
+    pub(super) action: Option<Vec<u8>>,
+    pub(super) context: Option<Vec<u8>>,
+    pub(super) evidence: Option<Vec<u8>>,
+}
+
+impl Case {
+    /// A case that says only which operation is held.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What the agent means to do. Without it, Flow is told `{"type": OPERATION}`.
+    pub fn action(self, action: &(impl Serialize + ?Sized)) -> Self {
+        Self { action: Some(text_of(action)), ..self }
+    }
+
+    /// The circumstances, such as which agent acts and for whom.
+    pub fn context(self, context: &(impl Serialize + ?Sized)) -> Self {
+        Self { context: Some(text_of(context)), ..self }
+    }
+
+    /// The facts that speak for or against the action.
+    pub fn evidence(self, evidence: &(impl Serialize + ?Sized)) -> Self {
+        Self { evidence: Some(text_of(evidence)), ..self }
+    }
+}
+
+/// The `action`, `context` and `evidence` of a line in a stream.
+impl From<&Line<'_>> for Case {
+    fn from(line: &Line<'_>) -> Self {
+        Self {
+            action: line.action().map(Cow::into_owned),
+            context: line.context().map(Cow::into_owned),
+            evidence: line.evidence().map(Cow::into_owned),
+        }
+    }
+}
+
+/// Shows nothing, as a case has yet to be redacted.
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Case").finish_non_exhaustive()
+    }
+}

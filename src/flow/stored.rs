@@ -1,0 +1,73 @@
+//! Reading a resolution record back. It needs nothing but the core.
+
+use crate::gate::Next;
+use crate::json::{Digest, Json, Object, ReadError, Stored, Value, Writer};
+use crate::word::words;
+
+/// The record's `object`, which names the version of its format.
+pub(crate) const FORMAT: &str = "curbi.decision-resolution.v1";
+
+const DIGEST: &str = "resolution_digest";
+
+words! {
+    /// What a second judgment came to.
+    pub(crate) enum Decision {
+        Act = "ACT",
+        Block = "BLOCK",
+        Escalate = "ESCALATE",
+    }
+}
+
+impl Decision {
+    /// What it makes of the hold.
+    pub(crate) fn next(self) -> Next {
+        match self {
+            Self::Act => Next::Proceed,
+            Self::Block => Next::Refuse,
+            Self::Escalate => Next::AskPerson,
+        }
+    }
+}
+
+/// A resolution record that matches its digest.
+#[derive(Debug)]
+pub(crate) struct StoredResolution<'d> {
+    pub(crate) operation: &'d str,
+    pub(crate) subject: &'d str,
+    /// Those of the verdict's receipts, in order.
+    pub(crate) receipt_digests: Vec<Digest>,
+    pub(crate) decision: Decision,
+    /// Flow's id for the judgment.
+    pub(crate) reference: Option<&'d str>,
+    /// Why there was no judgment.
+    pub(crate) error: Option<&'d str>,
+}
+
+impl<'d> StoredResolution<'d> {
+    pub(crate) fn verify(record: Value<'d>) -> Result<Self, ReadError> {
+        let stored = Stored(record);
+        stored.required("object", |object| object.as_str().filter(|name| *name == FORMAT))?;
+        if stored.required(DIGEST, Value::parsed::<Digest>)? != Claim(record).canonical_digest() {
+            return Err(ReadError::Altered);
+        }
+        let resolver = Stored(stored.required("resolver", Some)?);
+        Ok(Self {
+            operation: stored.required("operation", Value::as_str)?,
+            subject: stored.required("subject", Value::as_str)?,
+            receipt_digests: stored.required("receipt_digests", Value::each_parsed::<Digest, _>)?,
+            decision: stored.required("decision", Value::parsed)?,
+            reference: resolver.nullable("reference", Value::as_str)?,
+            error: stored.optional("resolution_error", Value::as_str)?,
+        })
+    }
+}
+
+/// A record less its digest.
+struct Claim<'d>(Value<'d>);
+
+impl Json for Claim<'_> {
+    fn write(&self, out: &mut Writer) {
+        let members = self.0.as_object().into_iter().flat_map(Object::iter);
+        out.object(members.filter(|(key, _)| *key != DIGEST));
+    }
+}
