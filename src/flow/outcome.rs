@@ -15,7 +15,7 @@ pub enum Outcome {
 }
 
 impl Resolver {
-    /// Tells Flow how the judgment with this [`reference`](super::Resolution::reference) turned
+    /// Tells Flow how the judgment with this [`reference`](crate::Resolution::reference) turned
     /// out, and returns its reply, which is JSON. `notes` are redacted.
     ///
     /// # Errors

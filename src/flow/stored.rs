@@ -31,6 +31,7 @@ impl Decision {
 
 /// A resolution record that matches its digest.
 #[derive(Debug)]
+#[cfg_attr(not(feature = "log"), expect(dead_code, reason = "only the log reads every member"))]
 pub(crate) struct StoredResolution<'d> {
     pub(crate) operation: &'d str,
     pub(crate) subject: &'d str,
@@ -69,5 +70,31 @@ impl Json for Claim<'_> {
     fn write(&self, out: &mut Writer) {
         let members = self.0.as_object().into_iter().flat_map(Object::iter);
         out.object(members.filter(|(key, _)| *key != DIGEST));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::Document;
+
+    #[test]
+    fn any_change_to_a_record_is_seen() -> Result<(), ReadError> {
+        let members = format!(
+            r#""object":"{FORMAT}","operation":"refund","subject":"A-1","receipt_digests":[],
+            "decision":"BLOCK","resolver":{{"reference":null}},"external_record":{{"a":1}}"#
+        );
+        let digest = Digest::of_json(format!("{{{members}}}").as_bytes())?;
+        let verify = |members: &str| {
+            let record = format!(r#"{{"{DIGEST}":"{digest}",{members}}}"#);
+            let record = Document::parse(record.as_bytes())?;
+            StoredResolution::verify(record.root()).map(|stored| stored.decision.next())
+        };
+        assert_eq!(verify(&members), Ok(Next::Refuse));
+        for (from, to) in [("BLOCK", "ACT"), ("A-1", "A-2"), (":1}", r#":1},"extra":0"#)] {
+            assert_eq!(verify(&members.replace(from, to)), Err(ReadError::Altered));
+        }
+        assert_eq!(verify(&members.replace(".v1", ".v2")), Err(ReadError::Member("object")));
+        Ok(())
     }
 }

@@ -78,7 +78,7 @@ fn a_reply_has_a_size_limit() {
     let endless = Mock::new(|stream| {
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         loop {
-            stream.write_all(&[b' '; 1 << 16])?;
+            stream.write_all(&[b' '; 4096])?;
         }
     });
     assert_fails(&endless, "larger than 1 MiB");

@@ -1,6 +1,7 @@
 //! A stand-in for Flow on loopback. It speaks HTTP by hand, so that it can also speak it badly.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
@@ -42,7 +43,7 @@ impl Mock {
     }
 
     /// `status` may be followed by header lines.
-    pub fn replying(status: impl ToString, body: impl ToString) -> Self {
+    pub fn replying(status: impl Display, body: impl Display) -> Self {
         let reply = reply(&status.to_string(), &body.to_string());
         Self::new(move |stream| stream.write_all(reply.as_bytes()))
     }
