@@ -1,6 +1,8 @@
-//! Reading files as people save them.
+//! Reading files as people save them, and replacing them without a moment of loss.
 
 use std::io::Read;
+#[cfg(feature = "eval")]
+use std::{fs, io, path::Path};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -8,4 +10,53 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 /// else passes unchanged, so that invalid bytes are reported rather than replaced.
 pub(crate) fn decoded(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// Gives `path` what `write` writes, whole or not at all, creating its folders.
+///
+/// A symbolic link stays a link and its target is replaced, with the permissions that it had. A
+/// device or a pipe, such as `/dev/stdout`, is written to and left in place.
+#[cfg(feature = "eval")]
+pub(crate) fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return buffered(&mut fs::File::create(path)?, write);
+    }
+    let mut file = replacement(path)?;
+    buffered(&mut file, write)?;
+    file.commit()
+}
+
+/// Fails as [`replace`] would, so that nobody pays for a result that cannot be kept.
+#[cfg(feature = "eval")]
+pub(crate) fn check_replaceable(path: &Path) -> io::Result<()> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(()),
+        _ => replacement(path)?.discard(),
+    }
+}
+
+#[cfg(feature = "eval")]
+fn replacement(path: &Path) -> io::Result<atomic_write_file::AtomicWriteFile> {
+    // A link to a file that is not there yet cannot be canonicalized, but it can be read.
+    let target = fs::canonicalize(path)
+        .or_else(|_| fs::read_link(path).map(|target| path.with_file_name("").join(target)))
+        .unwrap_or_else(|_| path.to_owned());
+    if let Some(folder) = target.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    atomic_write_file::AtomicWriteFile::open(target)
+}
+
+#[cfg(feature = "eval")]
+fn buffered(
+    file: &mut dyn io::Write,
+    write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, file);
+    write(&mut out)?;
+    io::Write::flush(&mut out)
 }

@@ -1,0 +1,50 @@
+//! What the commands that call a backend share.
+
+use anyhow::Result;
+use curbi_decisions::eval::{Backend, Commands, Contract, Progress, Session};
+use indicatif::ProgressBar;
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct BackendArgs {
+    /// One of the contract's `backends`
+    #[arg(short, long, value_name = "NAME")]
+    backend: Option<String>,
+    /// Let a `command` backend run its program
+    #[arg(long)]
+    allow_command: bool,
+}
+
+impl BackendArgs {
+    /// Opens the backend named here, or else `otherwise`, or else the default one.
+    pub fn open(&self, contract: &Contract, otherwise: Option<&str>) -> Result<Backend> {
+        let commands = if self.allow_command { Commands::Allowed } else { Commands::Refused };
+        Ok(Backend::open(contract, self.backend.as_deref().or(otherwise), commands)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct HealthArgs {
+    /// Check the backend's health first (the default)
+    #[arg(long, overrides_with = "no_healthcheck")]
+    healthcheck: bool,
+    /// Ask without checking the backend's health
+    #[arg(long)]
+    pub no_healthcheck: bool,
+}
+
+/// Gives `session` a bar, which the caller clears before it prints.
+pub fn with_bar(session: Session) -> (Session, ProgressBar) {
+    let bar = terminal::progress(0);
+    let drawn = bar.clone();
+    let session = session.on_progress(move |Progress { stage, done, total, .. }| {
+        if done == 0 {
+            drawn.set_message(stage);
+            drawn.set_length(total as u64);
+            drawn.reset();
+        }
+        drawn.set_position(done as u64);
+    });
+    (session, bar)
+}

@@ -1,0 +1,40 @@
+//! `curbi eval check`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use curbi_decisions::eval::{self, Records};
+
+use super::output::Output;
+use super::{keep, read_contract, source};
+use crate::terminal::Status;
+
+/// Hold production records against the contract's production gates, without calling anything
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  curbi eval check examples/eval/contract.yaml -d examples/eval/production.jsonl"
+)]
+pub struct Args {
+    /// The contract, in YAML or JSON
+    contract: PathBuf,
+    /// The records, as .jsonl or .json
+    #[arg(short, long, value_name = "FILE")]
+    dataset: PathBuf,
+    /// Earlier records, or an earlier check's JSON, to measure drift from
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let contract = read_contract(&args.contract)?;
+    let read = |path: &Path| anyhow::Ok(keep(Records::read(source(path)?, &contract)?));
+    let (records, baseline) =
+        (read(&args.dataset)?, args.baseline.as_deref().map(read).transpose()?);
+    // A check's own document may be replaced by the next, as a rolling baseline is.
+    let raw_baseline =
+        args.baseline.iter().filter(|_| baseline.is_some_and(|b| !b.is_from_a_check()));
+    args.output.check(contract.files().iter().chain([&args.dataset]).chain(raw_baseline))?;
+    args.output.deliver(&eval::check(&contract, records, baseline)?)
+}

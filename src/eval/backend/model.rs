@@ -1,0 +1,153 @@
+//! What every model is asked, and what it replies.
+
+use std::time::{Duration, Instant};
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use crate::eval::answer::Origin;
+use crate::eval::decision::Decision;
+use crate::eval::error::CallError;
+use crate::eval::value::{Input, Object};
+use crate::word::words;
+
+/// Something that answers a decision. Any thread-safe function from a [`Request`] to a [`Reply`]
+/// is one; see [`Backend::custom`](super::Backend::custom).
+pub trait Model: Send + Sync {
+    /// Answers one request. It is called from several threads at once.
+    ///
+    /// # Errors
+    ///
+    /// An error is that case's, and the run goes on.
+    fn decide(&self, request: &Request<'_>) -> Result<Reply, CallError>;
+
+    /// Whether the model is worth asking.
+    fn health(&self) -> Health {
+        Health::new(HealthStatus::Unknown, "no health check")
+    }
+}
+
+impl<F: Fn(&Request<'_>) -> Result<Reply, CallError> + Send + Sync> Model for F {
+    fn decide(&self, request: &Request<'_>) -> Result<Reply, CallError> {
+        self(request)
+    }
+}
+
+/// A label as a model sees it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Shown {
+    pub(crate) text: CompactString,
+    /// The index of the contract's label that it stands for.
+    pub(crate) label: usize,
+}
+
+impl Shown {
+    /// The labels as the contract has them.
+    pub(crate) fn plain(decision: &Decision) -> Box<[Self]> {
+        decision.labels().zip(0..).map(|(text, label)| Self { text: text.into(), label }).collect()
+    }
+}
+
+/// One question to a model.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub(crate) id: &'a str,
+    pub(crate) input: &'a Input,
+    pub(crate) decision: &'a Decision,
+    pub(crate) shown: &'a [Shown],
+    pub(crate) is_stopped: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl<'a> Request<'a> {
+    /// The id of the case, or of the transformed pair.
+    pub fn id(&self) -> &'a str {
+        self.id
+    }
+
+    /// What the question is about.
+    pub fn input(&self) -> &'a Input {
+        self.input
+    }
+
+    /// The question.
+    pub fn decision(&self) -> &'a Decision {
+        self.decision
+    }
+
+    /// The labels to choose from. A property may have reordered or respelled them.
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = &'a str> + Clone + use<'a> {
+        self.shown.iter().map(|shown| shown.text.as_str())
+    }
+
+    /// Sleeps for `time`, and tells whether the run is still going.
+    pub(crate) fn wait(&self, time: Duration) -> bool {
+        let start = Instant::now();
+        while !(self.is_stopped)() {
+            let Some(left) = time.checked_sub(start.elapsed()) else { return true };
+            std::thread::sleep(left.min(Duration::from_millis(50)));
+        }
+        false
+    }
+}
+
+impl std::fmt::Debug for Request<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut request = f.debug_struct("Request");
+        request.field("id", &self.id).field("input", self.input).field("shown", &self.shown);
+        request.finish_non_exhaustive()
+    }
+}
+
+/// What a model said, not yet checked.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[must_use]
+pub struct Reply {
+    pub(crate) probabilities: Vec<f64>,
+    pub(crate) origin: Option<Box<Origin>>,
+}
+
+impl Reply {
+    /// A probability for each of [`Request::labels`], in that order.
+    pub fn new(probabilities: impl IntoIterator<Item = f64>) -> Self {
+        Self { probabilities: probabilities.into_iter().collect(), origin: None }
+    }
+
+    /// Names the model that answered.
+    pub fn model(mut self, name: impl Into<String>, version: Option<String>) -> Self {
+        let origin = self.origin.get_or_insert_default();
+        (origin.model, origin.model_version) = (Some(name.into()), version);
+        self
+    }
+
+    /// Adds anything else that the report should keep.
+    pub fn metadata(mut self, metadata: Object) -> Self {
+        self.origin.get_or_insert_default().metadata = metadata;
+        self
+    }
+}
+
+words! {
+    /// Whether a model is worth asking.
+    pub enum HealthStatus {
+        /// It said that it is.
+        Ok = "ok",
+        /// It is not, and nothing is sent.
+        Unhealthy = "unhealthy",
+        /// There is no way to ask.
+        Unknown = "unknown",
+    }
+}
+
+/// The result of a health check.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Health {
+    pub(crate) status: HealthStatus,
+    pub(crate) detail: Option<String>,
+}
+
+impl Health {
+    /// A status, and how it was found.
+    pub fn new(status: HealthStatus, detail: impl std::fmt::Display) -> Self {
+        Self { status, detail: Some(detail.to_string()) }
+    }
+}

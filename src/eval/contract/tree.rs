@@ -1,0 +1,91 @@
+//! A contract's text as a tree in which no scalar has lost its spelling.
+//!
+//! A label `1.10` must not become `1.1`, and serde gives a scalar's type or its text, never both.
+//! So the text is read twice: once for the shape and types, then along that shape for the text. A
+//! scalar whose JSON would differ from its text becomes a string, which numeric and boolean fields
+//! take too.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+use serde_saphyr::options::NonFiniteFloatPolicy;
+
+pub(super) fn parse(text: &str, is_json: bool) -> Result<Value, String> {
+    if is_json {
+        // JSON is YAML, so the reading below serves for both once the syntax is known to be JSON.
+        serde_json::from_str::<IgnoredAny>(text).map_err(|error| format!("not JSON: {error}"))?;
+    }
+    let options = || {
+        serde_saphyr::options! {
+            strict_booleans: true,
+            null_as_string: true,
+            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+            with_snippet: false,
+        }
+    };
+    let typed: Value =
+        serde_saphyr::from_str_with_options(text, options()).map_err(|error| error.to_string())?;
+    if !typed.is_object() {
+        return Err("is not a contract: expected schema_version, decision and backend".into());
+    }
+    serde_saphyr::with_deserializer_from_str_with_options(text, options(), |deserializer| {
+        Respell { typed: &typed, in_list: false }.deserialize(deserializer)
+    })
+    .map_err(|error| error.to_string())
+}
+
+struct Respell<'a> {
+    typed: &'a Value,
+    /// No list holds nulls, so there `null` is a label like any other word.
+    in_list: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Respell<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        match self.typed {
+            Value::Object(_) => deserializer.deserialize_map(self),
+            Value::Array(_) => deserializer.deserialize_seq(self),
+            Value::Null if !self.in_list => {
+                IgnoredAny::deserialize(deserializer).map(|_| Value::Null)
+            }
+            scalar => {
+                let (text, json) = (String::deserialize(deserializer)?, scalar.to_string());
+                Ok(if text == json && !scalar.is_null() { scalar.clone() } else { text.into() })
+            }
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Respell<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a mapping or a list")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut members = Map::new();
+        while let Some(key) = map.next_key::<String>()? {
+            let value =
+                map.next_value_seed(Respell { typed: &self.typed[&key], in_list: false })?;
+            // YAML holds `1` and `"1"` to be two keys; as labels they are one.
+            if members.insert(key.clone(), value).is_some() {
+                return Err(de::Error::custom(format!("duplicate key {key:?}")));
+            }
+        }
+        Ok(Value::Object(members))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        let next = |at: usize| Respell { typed: &self.typed[at], in_list: true };
+        while let Some(item) = list.next_element_seed(next(items.len()))? {
+            items.push(item);
+        }
+        Ok(Value::Array(items))
+    }
+}

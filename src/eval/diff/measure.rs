@@ -1,0 +1,258 @@
+//! What differs between two reports' answers to the same cases.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::eval::answer::{Distribution, Outcome};
+use crate::eval::dataset::Case;
+use crate::eval::metrics::Metrics;
+use crate::eval::metrics::stats::{self, Tally};
+use crate::eval::value::json_text::{self, Style};
+use crate::word::words;
+
+/// One case in one report.
+pub(super) type Side<'a> = (&'a Case, &'a Outcome);
+
+/// A case that both reports have.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Match<'a> {
+    pub(crate) baseline: Side<'a>,
+    pub(crate) candidate: Side<'a>,
+}
+
+words! {
+    /// How a case's answer changed.
+    pub(crate) enum ChangeKind {
+        Flip = "flip",
+        NewlyErrored = "newly_errored",
+        Recovered = "recovered",
+    }
+}
+
+impl<'a> Match<'a> {
+    /// The baseline's answer and the candidate's.
+    pub(crate) fn answers(self) -> [Option<&'a Distribution>; 2] {
+        [self.baseline.1, self.candidate.1].map(|side| Some(&side.as_ref().ok()?.distribution))
+    }
+
+    /// Both answers, if the case was decided in both.
+    pub(super) fn compared(self) -> Option<(&'a Distribution, &'a Distribution)> {
+        let [before, after] = self.answers();
+        before.zip(after)
+    }
+
+    pub(crate) fn change(self) -> Option<ChangeKind> {
+        match self.answers() {
+            [Some(before), Some(after)] => {
+                (before.selected() != after.selected()).then_some(ChangeKind::Flip)
+            }
+            [Some(_), None] => Some(ChangeKind::NewlyErrored),
+            [None, Some(_)] => Some(ChangeKind::Recovered),
+            [None, None] => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct Counts {
+    pub(crate) baseline_cases: usize,
+    pub(crate) candidate_cases: usize,
+    pub(crate) matched: usize,
+    pub(crate) only_in_baseline: usize,
+    pub(crate) only_in_candidate: usize,
+    pub(crate) compared: usize,
+    pub(crate) answer_flips: usize,
+    pub(crate) newly_wrong: usize,
+    pub(crate) newly_correct: usize,
+    pub(crate) newly_errored: usize,
+    pub(crate) recovered: usize,
+    pub(crate) still_errored: usize,
+}
+
+impl Counts {
+    pub(super) fn new(
+        matches: &[Match<'_>],
+        baseline_cases: usize,
+        candidate_cases: usize,
+    ) -> Self {
+        let mut counts = Self {
+            baseline_cases,
+            candidate_cases,
+            matched: matches.len(),
+            only_in_baseline: baseline_cases - matches.len(),
+            only_in_candidate: candidate_cases - matches.len(),
+            ..Self::default()
+        };
+        for found in matches {
+            match found.answers().map(|answer| answer.map(Distribution::selected)) {
+                [Some(before), Some(after)] => {
+                    let (flipped, expected) = (before != after, found.candidate.0.expected);
+                    counts.compared += 1;
+                    counts.answer_flips += usize::from(flipped);
+                    counts.newly_wrong += usize::from(flipped && expected == Some(before));
+                    counts.newly_correct += usize::from(flipped && expected == Some(after));
+                }
+                [Some(_), None] => counts.newly_errored += 1,
+                [None, Some(_)] => counts.recovered += 1,
+                [None, None] => counts.still_errored += 1,
+            }
+        }
+        counts
+    }
+}
+
+/// How the probabilities moved, over the cases decided in both.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Shift {
+    pub(crate) answer_flip_rate: Option<f64>,
+    pub(crate) mean_tv_distance: Option<f64>,
+    pub(crate) max_tv_distance: Option<f64>,
+    pub(crate) mean_js_divergence: Option<f64>,
+    pub(crate) mean_confidence_delta: Option<f64>,
+    pub(crate) mean_abs_confidence_delta: Option<f64>,
+    pub(crate) max_abs_confidence_delta: Option<f64>,
+}
+
+impl Shift {
+    pub(super) fn new(matches: &[Match<'_>], counts: &Counts) -> Self {
+        let measure = |(before, after): (&Distribution, &Distribution)| {
+            let (p, q) = (before.probabilities(), after.probabilities());
+            [
+                stats::tv_distance(p, q),
+                stats::js_divergence(p, q),
+                after.confidence() - before.confidence(),
+            ]
+        };
+        let measures: Vec<_> =
+            matches.iter().filter_map(|found| found.compared()).map(measure).collect();
+        let [tv, js, confidence] = [0, 1, 2].map(|at| measures.iter().map(move |row| row[at]));
+        Self {
+            answer_flip_rate: stats::share(counts.answer_flips, counts.compared),
+            mean_tv_distance: stats::mean(tv.clone()),
+            max_tv_distance: stats::max(tv),
+            mean_js_divergence: stats::mean(js),
+            mean_confidence_delta: stats::mean(confidence.clone()),
+            mean_abs_confidence_delta: stats::mean(confidence.clone().map(f64::abs)),
+            max_abs_confidence_delta: stats::max(confidence.map(f64::abs)),
+        }
+    }
+}
+
+/// One metric on both sides.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(crate) struct Delta {
+    pub(crate) baseline: Option<f64>,
+    pub(crate) candidate: Option<f64>,
+    #[serde(rename = "delta")]
+    pub(crate) increase: Option<f64>,
+}
+
+impl Delta {
+    pub(super) fn drop(self) -> Option<f64> {
+        stats::change(self.candidate, self.baseline)
+    }
+}
+
+/// Declares the metrics that are compared: a field for each, and the list of them by name.
+macro_rules! deltas {
+    ($metrics:ident: $($name:ident = $value:expr,)+) => {
+        #[derive(Debug, Clone, Serialize)]
+        pub(crate) struct Deltas {
+            $(pub(crate) $name: Delta,)+
+        }
+
+        impl Deltas {
+            pub(super) fn new(baseline: &Metrics, candidate: &Metrics) -> Self {
+                let delta = |of: fn(&Metrics) -> Option<f64>| {
+                    let (baseline, candidate) = (of(baseline), of(candidate));
+                    Delta { baseline, candidate, increase: stats::change(baseline, candidate) }
+                };
+                Self { $($name: delta(|$metrics| $value),)+ }
+            }
+
+            pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, Delta)> {
+                [$((stringify!($name), self.$name),)+].into_iter()
+            }
+        }
+    };
+}
+
+deltas! { metrics:
+    accuracy = metrics.classification.accuracy,
+    macro_f1 = metrics.classification.macro_f1,
+    ordinal_mae = metrics.classification.ordinal_mae,
+    ece = metrics.calibration.ece,
+    brier = metrics.calibration.brier,
+    nll = metrics.calibration.nll,
+    coverage = metrics.selective.as_ref()?.coverage,
+    error_rate = metrics.counts.error_rate,
+    latency_p50_ms = metrics.latency.p50_ms,
+    latency_p95_ms = metrics.latency.p95_ms,
+}
+
+/// The matched cases that have one value for one metadata key.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Segment {
+    pub(crate) key: String,
+    pub(crate) value: String,
+    pub(crate) matched: usize,
+    pub(crate) compared: usize,
+    pub(crate) baseline_accuracy: Option<f64>,
+    pub(crate) candidate_accuracy: Option<f64>,
+    pub(crate) accuracy_drop: Option<f64>,
+    pub(crate) answer_flip_rate: Option<f64>,
+    /// Whether it is large enough for the gate to look at.
+    pub(crate) gated: bool,
+}
+
+/// One segment for each value of `key`, in the values' order.
+pub(super) fn segments(
+    matches: &[Match<'_>],
+    key: &str,
+    in_any_case: bool,
+    least: usize,
+) -> Vec<Segment> {
+    let mut groups: BTreeMap<Cow<'_, str>, Vec<Match<'_>>> = BTreeMap::new();
+    for &found in matches {
+        let is_key = |name: &str| name == key || in_any_case && unicase::eq(name, key);
+        let value = found.candidate.0.metadata.find(is_key).map_or("(missing)".into(), shown);
+        groups.entry(value).or_default().push(found);
+    }
+    let segment = |(value, group): (Cow<'_, str>, Vec<Match<'_>>)| {
+        let baseline_accuracy = accuracy(group.iter().map(|found| found.baseline));
+        let candidate_accuracy = accuracy(group.iter().map(|found| found.candidate));
+        let compared = group.iter().filter_map(|found| found.compared());
+        let flips: Tally =
+            compared.map(|(before, after)| before.selected() != after.selected()).collect();
+        Segment {
+            key: key.to_owned(),
+            value: value.into_owned(),
+            matched: group.len(),
+            compared: flips.count,
+            baseline_accuracy,
+            candidate_accuracy,
+            accuracy_drop: stats::change(candidate_accuracy, baseline_accuracy),
+            answer_flip_rate: flips.share(),
+            gated: group.len() >= least,
+        }
+    };
+    groups.into_iter().map(segment).collect()
+}
+
+/// A string as itself, and anything else as its JSON.
+fn shown(raw: &str) -> Cow<'_, str> {
+    if raw.starts_with('"') {
+        json_text::string(raw).unwrap_or_default()
+    } else {
+        String::from(json_text::restyle(raw, Style::Spaced).unwrap_or_default()).into()
+    }
+}
+
+fn accuracy<'a>(sides: impl Iterator<Item = Side<'a>>) -> Option<f64> {
+    let is_right = |(case, outcome): Side<'_>| {
+        Some(case.expected? == outcome.as_ref().ok()?.distribution.selected())
+    };
+    sides.filter_map(is_right).collect::<Tally>().share()
+}

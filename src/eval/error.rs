@@ -1,0 +1,128 @@
+//! Why an evaluation could not run, and why one call failed.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::word::words;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an evaluation could not run or could not finish.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("cannot read {}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A file could not be written.
+    #[error("cannot write {}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A file does not hold what it should, or does not fit what was asked of it.
+    #[error("{}: {fault}", path.display())]
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// The line or field, and what is wrong there.
+        fault: String,
+    },
+    /// A backend cannot be used, or gave no answer to judge.
+    #[error("backend \"{name}\": {fault}")]
+    Backend {
+        /// Its name in the contract.
+        name: String,
+        /// What is wrong with it.
+        fault: String,
+    },
+    /// [`Session::stop`](super::Session::stop) was called.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn read(path: &Path, source: io::Error) -> Self {
+        Self::Read { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn write(path: &Path, source: io::Error) -> Self {
+        Self::Write { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn invalid(path: &Path, fault: impl Display) -> Self {
+        Self::Invalid { path: path.to_owned(), fault: fault.to_string() }
+    }
+
+    pub(crate) fn at_line(path: &Path, line: usize, fault: impl Display) -> Self {
+        Self::invalid(path, format_args!("line {line}: {fault}"))
+    }
+
+    pub(crate) fn backend(name: &str, fault: impl Display) -> Self {
+        Self::Backend { name: name.to_owned(), fault: fault.to_string() }
+    }
+}
+
+words! {
+    /// The way in which a call failed.
+    #[non_exhaustive]
+    pub enum CallErrorKind {
+        /// The backend answered with an error.
+        Backend = "backend_error",
+        /// A model written as a function failed.
+        Exception = "exception",
+        /// The reply is not a valid answer to the question.
+        InvalidResponse = "invalid_response",
+        /// A transformed case was not sent, since its original has no answer.
+        Original = "original_error",
+        /// The paraphrase source gave no usable text.
+        Paraphrase = "paraphrase_error",
+        /// The model declined to answer.
+        Refused = "refused",
+        /// No answer came in time.
+        Timeout = "timeout",
+        /// The backend could not be reached, or is overloaded.
+        Unavailable = "unavailable",
+    }
+}
+
+/// Why one case has no answer. The run goes on, and the report counts it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{kind}: {message}")]
+pub struct CallError {
+    pub(crate) kind: CallErrorKind,
+    pub(crate) message: String,
+    /// Every other call would fail in the same way.
+    #[serde(skip)]
+    pub(crate) ends_run: bool,
+}
+
+impl CallError {
+    /// An error of this kind.
+    pub fn new(kind: CallErrorKind, message: impl Display) -> Self {
+        Self { kind, message: message.to_string(), ends_run: false }
+    }
+
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Self::new(CallErrorKind::InvalidResponse, message)
+    }
+
+    pub(crate) fn fatal(message: impl Display) -> Self {
+        Self { ends_run: true, ..Self::new(CallErrorKind::Backend, message) }
+    }
+
+    /// The way in which the call failed.
+    pub fn kind(&self) -> CallErrorKind {
+        self.kind
+    }
+}

@@ -1,0 +1,195 @@
+//! Drawing a property's transformations for a case. The order of the draws is part of the format:
+//! it is what makes one seed give the same pairs in every implementation.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::apply::{self, Subject, Variant};
+use super::random::Random;
+use super::settings::{FuzzSettings, Property, Transform};
+use super::step::{Place, Step, Style};
+use crate::eval::dataset::Case;
+use crate::eval::decision::Decision;
+use crate::eval::value::words;
+
+/// Up to this many labels, orders are drawn from the list of them all.
+const FEW_LABELS: usize = 6;
+const SHUFFLE_TRIES: usize = 1000;
+
+/// A transformation that has not been sent yet.
+#[derive(Debug, Clone)]
+pub(super) struct Draft {
+    pub(super) steps: Vec<Step>,
+    pub(super) variant: Variant,
+}
+
+pub(super) struct Generator<'a> {
+    property: &'a Property,
+    decision: &'a Decision,
+    fuzz: &'a FuzzSettings,
+    /// Every transformation, for the properties that choose from one list for all cases.
+    choices: Vec<Vec<Step>>,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn new(
+        property: &'a Property,
+        decision: &'a Decision,
+        fuzz: &'a FuzzSettings,
+    ) -> Self {
+        let count = decision.labels.len();
+        let choices = match &property.transform {
+            Transform::OptionOrder { .. } if count <= FEW_LABELS => {
+                (0..count).permutations(count).skip(1).map(order).collect()
+            }
+            Transform::LabelFormat { styles, aliases, .. } => {
+                respellings(decision, styles, aliases)
+            }
+            _ => Vec::new(),
+        };
+        Self { property, decision, fuzz, choices }
+    }
+
+    /// The case's distinct transformations, or why it has none. Paraphrases are not drawn: they
+    /// come from their source, to [`Self::reworded`].
+    pub(super) fn drafts(&self, case: &Case) -> Result<Vec<Draft>, String> {
+        let subject = Subject::new(case, self.decision, self.fuzz);
+        let mut random = Random::new(self.fuzz.seed, self.property.name, &case.id);
+        let drawn = self.draw(&subject, &mut random)?.into_iter();
+        distinct(drawn.filter_map(|steps| Some(Draft { variant: subject.apply(&steps)?, steps })))
+            .ok_or_else(|| "no transformation changes this case".into())
+    }
+
+    /// A paraphrase that equals the text is kept: it tests that the model answers alike twice.
+    pub(super) fn reworded(&self, case: &Case, texts: Vec<String>) -> Result<Vec<Draft>, String> {
+        let subject = Subject::new(case, self.decision, self.fuzz);
+        distinct(texts.into_iter().map(|text| {
+            let steps = vec![Step::Reword { text: text.into() }];
+            Draft { variant: subject.apply(&steps).unwrap_or_else(|| subject.unchanged()), steps }
+        }))
+        .ok_or_else(|| "the source has no paraphrase of this case".into())
+    }
+
+    fn draw(&self, subject: &Subject<'_>, random: &mut Random) -> Result<Vec<Vec<Step>>, String> {
+        let count = self.decision.labels.len();
+        Ok(match &self.property.transform {
+            Transform::OptionOrder { samples } if count > FEW_LABELS => {
+                let shuffles = (0..SHUFFLE_TRIES).map(|_| random.take(count, count));
+                shuffles
+                    .filter(|order| !order.is_sorted())
+                    .unique()
+                    .take(*samples)
+                    .map(order)
+                    .collect()
+            }
+            Transform::OptionOrder { samples } | Transform::LabelFormat { samples, .. } => {
+                let taken = random.take(self.choices.len(), *samples);
+                taken.into_iter().map(|choice| self.choices[choice].clone()).collect()
+            }
+            Transform::IrrelevantContext { fragments, insertions, samples } => {
+                let places = places(&subject.text()?)?;
+                let sample = |_| {
+                    let picked = (0..*insertions).map(|_| random.pick(fragments)).collect();
+                    scatter(picked, places, random)
+                };
+                (0..*samples).map(sample).collect()
+            }
+            Transform::RepeatedContext { fragments, repeats, samples } => {
+                let places = places(&subject.text()?)?;
+                let sample = |_| scatter(vec![random.pick(fragments); *repeats], places, random);
+                (0..*samples).map(sample).collect()
+            }
+            Transform::Whitespace { edits, samples } => {
+                let text = subject.text()?;
+                let runs: Vec<&str> = words::space_runs(&text).map(|run| &text[run]).collect();
+                (0..*samples).map(|_| respace(&runs, *edits, random)).collect()
+            }
+            Transform::Paraphrase { .. } => Vec::new(),
+            Transform::Inversion { rewrites, samples } => {
+                let text = subject.text()?;
+                let found = rewrites.iter().filter(|rewrite| text.contains(&*rewrite.find));
+                let first = found.take(*samples).cloned();
+                first.map(|r| vec![Step::Rewrite { find: r.find, replace: r.replace }]).collect()
+            }
+            Transform::Monotonic { field, deltas, .. } => {
+                subject
+                    .number(field)
+                    .ok_or_else(|| format!("the input has no number in {field:?}"))?;
+                deltas
+                    .iter()
+                    .map(|&delta| vec![Step::Add { field: field.clone(), delta }])
+                    .collect()
+            }
+        })
+    }
+}
+
+/// The drafts that differ from every earlier one, if there are any.
+fn distinct(drafts: impl Iterator<Item = Draft>) -> Option<Vec<Draft>> {
+    let mut kept: Vec<Draft> = Vec::with_capacity(drafts.size_hint().1.unwrap_or(0));
+    for draft in drafts {
+        if kept.iter().all(|earlier| earlier.variant != draft.variant) {
+            kept.push(draft);
+        }
+    }
+    (!kept.is_empty()).then_some(kept)
+}
+
+fn order(order: Vec<usize>) -> Vec<Step> {
+    vec![Step::Order { order: order.into() }]
+}
+
+/// One transformation for each style, then one for each rank of alias.
+fn respellings(
+    decision: &Decision,
+    styles: &[Style],
+    aliases: &BTreeMap<String, Vec<String>>,
+) -> Vec<Vec<Step>> {
+    let by_style = styles.iter().map(|&style| {
+        let changed = decision.labels().enumerate().filter(|&(at, l)| style.apply(l, at) != l);
+        changed.map(|(_, label)| Step::Style { label: label.into(), style }).collect()
+    });
+    let by_alias = (0..aliases.values().map(Vec::len).max().unwrap_or(0)).map(|rank| {
+        let step = |label: &str| {
+            let alias = aliases.get(label)?.get(rank)?.as_str().into();
+            Some(Step::Alias { label: label.into(), alias })
+        };
+        decision.labels().filter_map(step).collect()
+    });
+    let is_usable =
+        |steps: &Vec<Step>| !steps.is_empty() && apply::respell(decision, steps).is_some();
+    by_style.chain(by_alias).filter(is_usable).collect()
+}
+
+/// How many places there are for a sentence: before each of the text's own, and at its end.
+fn places(text: &str) -> Result<usize, String> {
+    if words::trim(text).is_empty() {
+        return Err("the text is blank".into());
+    }
+    Ok(apply::sentence_starts(text).count() + 1)
+}
+
+fn scatter(fragments: Vec<&Arc<str>>, places: usize, random: &mut Random) -> Vec<Step> {
+    let drawn = fragments.into_iter().map(|text| (random.below(places), text));
+    let sorted = drawn.sorted_by_key(|(at, _)| *at);
+    sorted.map(|(at, text)| Step::Insert { at, text: text.clone() }).collect()
+}
+
+/// The targets are the start, each run of whitespace, and the end.
+fn respace(runs: &[&str], edits: usize, random: &mut Random) -> Vec<Step> {
+    let targets = random.take(runs.len() + 2, edits);
+    let edits = targets.into_iter().map(|target| {
+        let (at, choices) = match target.checked_sub(1) {
+            None => (Place::Start, vec![" ", "\n"]),
+            Some(run) if run == runs.len() => (Place::End, vec![" ", "\n", "  \n"]),
+            Some(run) => {
+                let others = ["  ", "\n", "\t", " \n"].into_iter().filter(|ws| *ws != runs[run]);
+                (Place::Run(run), others.collect())
+            }
+        };
+        (target, Step::Space { at, ws: (*random.pick(&choices)).into() })
+    });
+    edits.sorted_by_key(|(target, _)| *target).map(|(_, step)| step).collect()
+}

@@ -1,0 +1,131 @@
+//! A named stream of bytes, and its text.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use sha2::{Digest as _, Sha256};
+
+use crate::eval::error::{Error, Result};
+use crate::{Digest, files};
+
+/// A file to read, or any reader under a file's name. The name's suffix tells the format.
+pub struct Source {
+    pub(crate) path: PathBuf,
+    pub(super) reader: Box<dyn Read + Send>,
+}
+
+impl Source {
+    /// Opens the file at `path`.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be opened, or is a folder.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path.is_dir() {
+            return Err(Error::invalid(path, "is a folder; name a file in it"));
+        }
+        Ok(Self::new(path, File::open(path).map_err(|error| Error::read(path, error))?))
+    }
+
+    /// Reads from `reader` as if it were the file `name`.
+    pub fn new(name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Self {
+        let path = name.as_ref().components().filter(|part| *part != Component::CurDir).collect();
+        Self { path, reader: Box::new(reader) }
+    }
+
+    /// The name's suffix in lower case, without its dot.
+    pub(crate) fn suffix(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    }
+
+    /// All of the text, if it has at most `limit` bytes.
+    pub(crate) fn text_up_to(mut self, limit: u64) -> Result<Text> {
+        Text::read(self.path, &mut self.reader, limit)
+    }
+
+    pub(crate) fn text(self) -> Result<Text> {
+        self.text_up_to(u64::MAX)
+    }
+
+    /// All of the text, and the digest of the bytes that held it.
+    pub(crate) fn hashed_text(self) -> Result<(Text, String)> {
+        let mut reader = Hashing::new(self.reader);
+        Ok((Text::read(self.path, &mut reader, u64::MAX)?, reader.finish()))
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
+/// A whole file, decoded.
+#[derive(Debug)]
+pub(crate) struct Text {
+    pub(crate) path: PathBuf,
+    pub(crate) content: String,
+}
+
+impl Text {
+    fn read(path: PathBuf, reader: &mut dyn Read, limit: u64) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let mut reader = files::decoded(reader).take(limit.saturating_add(1));
+        let length = reader.read_to_end(&mut bytes).map_err(|error| Error::read(&path, error))?;
+        if length as u64 > limit {
+            return Err(Error::invalid(&path, format!("is larger than {limit} bytes")));
+        }
+        match String::from_utf8(bytes) {
+            Ok(content) => Ok(Self { path, content }),
+            Err(error) => {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                Err(not_utf8(&path, 1 + newlines(valid)))
+            }
+        }
+    }
+
+    /// How far into the content `part`, which is a slice of it, starts.
+    pub(super) fn offset(&self, part: &str) -> usize {
+        part.as_ptr().addr() - self.content.as_ptr().addr()
+    }
+
+    /// The line on which `part`, a slice of the content, starts.
+    pub(super) fn line(&self, part: &str) -> usize {
+        1 + newlines(&self.content.as_bytes()[..self.offset(part)])
+    }
+}
+
+pub(super) fn newlines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
+pub(super) fn not_utf8(path: &Path, line: usize) -> Error {
+    Error::at_line(path, line, "is not UTF-8 text; save the file as UTF-8")
+}
+
+/// Digests what is read through it.
+pub(super) struct Hashing<R> {
+    reader: R,
+    hasher: Sha256,
+}
+
+impl<R> Hashing<R> {
+    pub(super) fn new(reader: R) -> Self {
+        Self { reader, hasher: Sha256::new() }
+    }
+
+    pub(super) fn finish(self) -> String {
+        Digest::finish(self.hasher).to_string()
+    }
+}
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.reader.read(buffer)?;
+        self.hasher.update(&buffer[..length]);
+        Ok(length)
+    }
+}

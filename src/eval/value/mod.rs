@@ -1,0 +1,143 @@
+//! Users' inputs and metadata, kept as text: most are never looked into.
+
+pub(crate) mod json_text;
+pub(crate) mod spelling;
+pub(crate) mod words;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::value::RawValue;
+
+use self::json_text::Style;
+use super::read::Entries;
+
+/// A JSON object without duplicate keys, as compact text. Its members' order and its numbers'
+/// spelling are the user's.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Object(CompactString);
+
+impl Object {
+    /// Reads an object from JSON text.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not one JSON object, or has a key twice.
+    pub fn parse(text: &str) -> Result<Self, serde_json::Error> {
+        serde_json::from_str(text)
+    }
+
+    /// The object as compact JSON.
+    pub fn as_json(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn empty() -> &'static Self {
+        static EMPTY: Object = Object(CompactString::const_new("{}"));
+        &EMPTY
+    }
+
+    /// `value` is ours, and serializes as an object.
+    pub(crate) fn of(value: &impl Serialize) -> Self {
+        Self(json_text::of(value).into())
+    }
+
+    fn from_raw(raw: &str) -> Result<Self, String> {
+        if !raw.starts_with('{') {
+            return Err("expected an object".into());
+        }
+        if raw == "{}" {
+            Ok(Self::default())
+        } else {
+            json_text::restyle(raw, Style::Compact).map(Self)
+        }
+    }
+
+    /// The JSON text of the first member whose name `is_wanted`.
+    pub(crate) fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
+        let members: Entries<'_, &RawValue> = serde_json::from_str(&self.0).ok()?;
+        members.iter().find(|(name, _)| is_wanted(name)).map(|(_, value)| value.get())
+    }
+
+    /// The JSON text of a member.
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.find(|name| name == key)
+    }
+
+    /// A copy in which the member `key`, if there is one, is the JSON text `value`.
+    pub(crate) fn with(&self, key: &str, value: &str) -> Self {
+        let Some(old) = self.get(key) else { return self.clone() };
+        let start = old.as_ptr().addr() - self.0.as_ptr().addr();
+        Self([&self.0[..start], value, &self.0[start + old.len()..]].concat().into())
+    }
+
+    /// The text with sorted keys and one spelling for each number.
+    pub(crate) fn canonical(&self) -> CompactString {
+        json_text::restyle(&self.0, Style::Canonical).unwrap_or_else(|_| self.0.clone())
+    }
+}
+
+impl Default for Object {
+    fn default() -> Self {
+        Self::empty().clone()
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let raw: &RawValue = serde_json::from_str(&self.0).map_err(ser::Error::custom)?;
+        raw.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Object {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_raw(<&RawValue>::deserialize(deserializer)?.get()).map_err(de::Error::custom)
+    }
+}
+
+/// What a model is asked about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Input {
+    /// Plain text.
+    Text(Arc<str>),
+    /// Structured data.
+    Object(Object),
+}
+
+impl Input {
+    /// The text itself, or an object's JSON with sorted keys.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Text(text) => Cow::Borrowed(text),
+            Self::Object(object) => Cow::Owned(object.canonical().into()),
+        }
+    }
+
+    /// Whether the two are equal but for the order of keys and the spelling of numbers.
+    pub(crate) fn same_as(&self, other: &Self) -> bool {
+        self == other
+            || matches!((self, other), (Self::Object(a), Self::Object(b)) if a.canonical() == b.canonical())
+    }
+}
+
+impl From<&str> for Input {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Input {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?.get();
+        match raw.as_bytes().first() {
+            Some(b'"') => json_text::string(raw).map(|text| Self::from(&*text)),
+            Some(b'{') => Object::from_raw(raw).map(Self::Object),
+            _ => Err("expected a string or an object".into()),
+        }
+        .map_err(de::Error::custom)
+    }
+}
