@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::json::{
-    Digest, Each, FromJson, IfSome, Json, ReadError, Stored, Value, Writer, members,
+    Digest, Each, FromJson, IfSome, Json, Literal, ReadError, Stored, Value, Writer, members,
     serde_through_json,
 };
 use crate::policy::{Decision, DecisionError, Policy};
@@ -159,10 +159,10 @@ impl Receipt {
 impl Claim {
     fn write_with(&self, digest: Option<&Digest>, out: &mut Writer) {
         members!(out, {
-            "object": "curbi.decision-receipt.v1",
+            "object": Literal("curbi.decision-receipt.v1"),
             "v": 1.0,
             "question_id": self.question_id,
-            "checker": "curbi-check/decisions 0.1.0",
+            "checker": Literal("curbi-check/decisions 0.1.0"),
             "policy_digest": self.policy_digest,
             "record_digests": Each(&self.record_digests),
             "outcome": self.conclusion.outcome,
@@ -172,8 +172,8 @@ impl Claim {
             "prev_receipt_digest": self.previous.as_deref(),
             "signed": false,
             "provider_signed": false,
-            "does_not_prove": "that the vendor computed these probabilities, that they are \
-                calibrated, or that the decision is correct",
+            "does_not_prove": Literal("that the vendor computed these probabilities, that they are \
+                calibrated, or that the decision is correct"),
             "receipt_digest": IfSome(digest),
         });
     }

@@ -13,6 +13,7 @@ macro_rules! words {
 
         impl $name {
             /// The word for it in JSON.
+            #[inline]
             $visibility const fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $word,)+ }
             }

@@ -135,7 +135,7 @@ fn usable(
     }
 
     let is_guard = |question| plan.guards.iter().any(|guard| guard.decision.id == question);
-    match records.iter().find(|r| r.options().len() == 1 && is_guard(r.question_id())) {
+    match records.iter().find(|r| r.option_count() == 1 && is_guard(r.question_id())) {
         Some(rigged) => Err(UnusableCause::SingleOption { question: rigged.question_id().into() }),
         None => Ok(records),
     }

@@ -53,9 +53,12 @@ impl Digest {
 
     #[inline]
     fn hex(&self) -> [u8; 64] {
+        // Without a table or a branch, the compiler does sixteen digits at a time.
+        let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
         let mut digits = [0; 64];
-        // The one possible error is a wrong length, which the two types rule out.
-        let _ = hex::encode_to_slice(self.0, &mut digits);
+        for (pair, byte) in digits.as_chunks_mut().0.iter_mut().zip(self.0) {
+            *pair = [digit(byte >> 4), digit(byte & 15)];
+        }
         digits
     }
 }

@@ -3,12 +3,14 @@
 use smallvec::SmallVec;
 
 use super::parse::Parser;
+use super::trailing::TrailingHash;
 use super::{Digest, JsonError, MAX_BYTES, Wanted, in_member_order, number};
+use crate::text::same;
 
 #[derive(Debug)]
 pub(crate) struct Document<'t> {
     pub(super) text: &'t str,
-    /// The strings that had escapes, decoded, one after another.
+    /// The strings that had escapes, decoded, each after its offset in the text.
     pub(super) unescaped: Vec<u8>,
     /// In text order: a container, then what it holds; a key, then its value.
     pub(super) nodes: Vec<Node>,
@@ -23,7 +25,9 @@ pub(super) struct Node {
     pub(super) len: u32,
 }
 
+/// As wide as the other fields, since padding in a node makes each copy of it slow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
 pub(super) enum Kind {
     Null,
     True,
@@ -33,7 +37,7 @@ pub(super) enum Kind {
     Plain,
     /// A string with escapes, in [`Document::unescaped`].
     Unescaped,
-    /// A string that nobody wanted.
+    /// A value that nobody wanted.
     Skipped,
     /// See [`Wanted::Embedded`].
     Embedded,
@@ -42,22 +46,22 @@ pub(super) enum Kind {
 }
 
 impl Node {
-    #[inline]
-    #[expect(clippy::cast_possible_truncation, reason = "the parser refuses texts of 4 GiB")]
+    pub(super) const SKIPPED: Self = Self { kind: Kind::Skipped, start: 0, len: 0 };
+
+    #[inline(always)]
+    #[expect(clippy::cast_possible_truncation, reason = "the parser refuses texts of 2 GiB")]
     pub(super) fn new(kind: Kind, start: usize, len: usize) -> Self {
         Self { kind, start: start as u32, len: len as u32 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }
 
-    /// A scalar's bytes, from whichever of the two places holds them.
-    #[inline]
-    pub(super) fn bytes<'a>(self, text: &'a [u8], unescaped: &'a [u8]) -> &'a [u8] {
-        let source = if self.kind == Kind::Unescaped { unescaped } else { text };
-        source.get(self.range()).unwrap_or_default()
+    #[inline(always)]
+    pub(super) fn nodes_inside(self) -> u32 {
+        if matches!(self.kind, Kind::Array | Kind::Object) { self.len } else { 0 }
     }
 }
 
@@ -78,39 +82,76 @@ impl<'t> Document<'t> {
         wanted: &Wanted,
         limit: usize,
     ) -> Result<Self, JsonError> {
-        Parser::new(bytes, limit, None)?.document(wanted)
+        Parser::parse(bytes, wanted, limit, &mut TrailingHash::idle())
     }
 
     /// Parses and digests `bytes` in one pass.
+    #[inline(always)]
     pub(crate) fn parse_and_digest(
         bytes: &'t [u8],
         wanted: &Wanted,
     ) -> Result<(Self, Digest), JsonError> {
-        let mut hasher = sha2::Sha256::default();
-        let document = Parser::new(bytes, MAX_BYTES, Some(&mut hasher))?.document(wanted)?;
-        Ok((document, Digest::finish(hasher)))
+        let mut hash = TrailingHash::new();
+        let document = Parser::parse(bytes, wanted, MAX_BYTES, &mut hash)?;
+        Ok((document, hash.finish(bytes)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn root(&self) -> Value<'_> {
-        const NULL: Node = Node { kind: Kind::Null, start: 0, len: 0 };
-        let (node, inside) = self.nodes.split_first().unwrap_or((&NULL, &[]));
+        let (node, inside) = self.nodes.split_first().unwrap_or((&Node::SKIPPED, &[]));
         Value { document: self, node, inside }
     }
 
-    #[inline]
-    fn bytes(&self, node: Node) -> &[u8] {
-        node.bytes(self.text.as_bytes(), &self.unescaped)
+    /// Where the decoded text of the string that opens at `quote` will start.
+    pub(super) fn begin_unescaped(&mut self, quote: usize) -> usize {
+        if self.unescaped.is_empty() {
+            self.unescaped.reserve((self.text.len() - quote).min(8192));
+        }
+        self.unescaped.extend(Node::new(Kind::Unescaped, quote, 0).start.to_le_bytes());
+        self.unescaped.len()
     }
 
-    #[inline]
-    fn str(&self, node: Node) -> &str {
-        if node.kind == Kind::Unescaped {
-            simdutf8::basic::from_utf8(self.bytes(node)).unwrap_or_default()
-        } else {
-            self.text.get(node.range()).unwrap_or_default()
+    /// The offset of a string's opening quote in the text.
+    pub(super) fn offset_of_string(&self, string: Node) -> usize {
+        let before = self.unescaped.get(..string.start as usize).and_then(<[u8]>::last_chunk);
+        match before.filter(|_| string.kind == Kind::Unescaped) {
+            Some(&offset) => u32::from_le_bytes(offset) as usize,
+            None => string.start as usize - 1,
         }
     }
+
+    pub(super) fn last_scalar(&self) -> &[u8] {
+        self.nodes.last().map_or(&[], |&node| self.bytes(node))
+    }
+
+    /// A scalar's bytes, from whichever of the two places holds them.
+    #[inline(always)]
+    pub(super) fn bytes(&self, node: Node) -> &[u8] {
+        let source =
+            if node.kind == Kind::Unescaped { &self.unescaped } else { self.text.as_bytes() };
+        source.get(node.range()).unwrap_or_else(nothing)
+    }
+
+    #[inline(always)]
+    fn str(&self, node: Node) -> &str {
+        if node.kind == Kind::Unescaped {
+            return self.unescaped_str(node);
+        }
+        self.text.get(node.range()).unwrap_or_else(nothing)
+    }
+
+    #[cold]
+    fn unescaped_str(&self, node: Node) -> &str {
+        simdutf8::basic::from_utf8(self.bytes(node)).unwrap_or_default()
+    }
+}
+
+/// Stands in where a node's range cannot be wrong. As a cold call it leaves the usual path a plain
+/// branch, where `unwrap_or_default` would compute both results.
+#[cold]
+#[inline(never)]
+fn nothing<T: Default>() -> T {
+    T::default()
 }
 
 /// A value in a [`Document`].
@@ -122,67 +163,67 @@ pub(crate) struct Value<'d> {
 }
 
 impl<'d> Value<'d> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn kind(self) -> Kind {
         self.node.kind
     }
 
     /// A number as it was written, or a string's UTF-8.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bytes(self) -> &'d [u8] {
         self.document.bytes(*self.node)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_null(self) -> bool {
         self.kind() == Kind::Null
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_bool(self) -> Option<bool> {
         matches!(self.kind(), Kind::True | Kind::False).then(|| self.kind() == Kind::True)
     }
 
     /// A number as it was written.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_number_text(self) -> Option<&'d str> {
         (self.kind() == Kind::Number).then(|| self.document.str(*self.node))
     }
 
     /// A number, correctly rounded. One too large is infinite.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_f64(self) -> Option<f64> {
-        self.as_number_text().map(number::value)
+        (self.kind() == Kind::Number).then(|| number::value(self.bytes()))
     }
 
     /// A number from 0 to 1.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_probability(self) -> Option<f64> {
         self.as_f64().filter(|number| (0.0..=1.0).contains(number))
     }
 
     /// A whole number under `limit`, however it was written: `2`, `2.0`, `-0`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_index(self, limit: usize) -> Option<usize> {
         self.as_f64().and_then(number::whole).filter(|&index| index < limit)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_string(self) -> bool {
         matches!(self.kind(), Kind::Plain | Kind::Unescaped)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_str(self) -> Option<&'d str> {
         self.is_string().then(|| self.document.str(*self.node))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_array(self) -> Option<Array<'d>> {
         (self.kind() == Kind::Array).then(|| Array(self.contents()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_object(self) -> Option<Object<'d>> {
         (self.kind() == Kind::Object).then(|| Object(self.contents()))
     }
@@ -198,12 +239,12 @@ impl<'d> Value<'d> {
     }
 
     /// A member of an object.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(self, key: &str) -> Option<Self> {
         self.as_object()?.get(key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn contents(self) -> Items<'d> {
         Items { document: self.document, nodes: self.inside, count: self.node.start as usize }
     }
@@ -213,15 +254,14 @@ impl<'d> Value<'d> {
 pub(crate) struct Array<'d>(Items<'d>);
 
 impl<'d> Array<'d> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn len(self) -> usize {
         self.0.count
     }
 
-    #[inline]
-    pub(crate) fn iter(self) -> impl Iterator<Item = Value<'d>> + Clone {
-        let mut items = self.0;
-        (0..items.count).map_while(move |_| items.take_value())
+    #[inline(always)]
+    pub(crate) fn iter(self) -> Items<'d> {
+        self.0
     }
 }
 
@@ -229,42 +269,38 @@ impl<'d> Array<'d> {
 pub(crate) struct Object<'d>(Items<'d>);
 
 impl<'d> Object<'d> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn len(self) -> usize {
         self.0.count
     }
 
     /// Takes time in proportion to the number of members.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(self, key: &str) -> Option<Value<'d>> {
         let mut members = self.0;
         loop {
             let (name, value) = members.take_member()?;
-            if name.len as usize == key.len() && members.document.bytes(name) == key.as_bytes() {
+            if name.len as usize == key.len() && same(key, members.document.bytes(name)) {
                 return Some(value);
             }
         }
     }
 
     /// The members as they were written.
-    #[inline]
-    pub(crate) fn iter(self) -> impl Iterator<Item = (&'d str, Value<'d>)> + Clone {
-        let mut members = self.0;
-        std::iter::from_fn(move || {
-            members.take_member().map(|(name, value)| (members.document.str(name), value))
-        })
+    #[inline(always)]
+    pub(crate) fn iter(self) -> Members<'d> {
+        Members(self.0)
     }
 
     /// The members as JavaScript lists them: see [`in_member_order`].
     pub(crate) fn in_order(self) -> SmallVec<[(&'d str, Value<'d>); 8]> {
-        let mut members = SmallVec::<[_; 8]>::with_capacity(self.len());
-        members.extend(self.iter());
+        let mut members: SmallVec<[_; 8]> = self.iter().collect();
         in_member_order(&mut members, |(key, _)| key);
         members
     }
 
     /// The first key in member order that is none of `known`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unknown_key(self, known: &[&str]) -> Option<&'d str> {
         let unknown = self.iter().map(|(key, _)| key).filter(|key| !known.contains(key));
         unknown.min_by_key(|key| super::order::rank(key))
@@ -273,23 +309,56 @@ impl<'d> Object<'d> {
 
 /// What is left of a container's contents.
 #[derive(Debug, Clone, Copy)]
-struct Items<'d> {
+pub(crate) struct Items<'d> {
     document: &'d Document<'d>,
     nodes: &'d [Node],
     count: usize,
 }
 
 impl<'d> Items<'d> {
-    #[inline]
+    #[inline(always)]
     fn take_value(&mut self) -> Option<Value<'d>> {
         let node = self.nodes.split_off_first()?;
-        let is_container = matches!(node.kind, Kind::Array | Kind::Object);
-        let inside = self.nodes.split_off(..if is_container { node.len as usize } else { 0 })?;
+        let inside = self.nodes.split_off(..node.nodes_inside() as usize)?;
         Some(Value { document: self.document, node, inside })
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_member(&mut self) -> Option<(Node, Value<'d>)> {
         Some((*self.nodes.split_off_first()?, self.take_value()?))
+    }
+}
+
+impl<'d> Iterator for Items<'d> {
+    type Item = Value<'d>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Value<'d>> {
+        self.count = self.count.checked_sub(1)?;
+        self.take_value()
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.count, Some(self.count))
+    }
+}
+
+/// What is left of an object's members.
+#[derive(Debug, Clone)]
+pub(crate) struct Members<'d>(Items<'d>);
+
+impl<'d> Iterator for Members<'d> {
+    type Item = (&'d str, Value<'d>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let key = *self.0.nodes.split_off_first()?;
+        Some((self.0.document.str(key), self.0.next()?))
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
     }
 }

@@ -1,73 +1,74 @@
 //! Finds a key that an object has twice, at almost no cost when there is none.
 
-use foldhash::{HashSet, HashSetExt};
-use smallvec::SmallVec;
+use std::hash::{BuildHasher, Hasher};
 
-use super::document::Node;
+use foldhash::fast::RandomState;
+use smallvec::{SmallVec, smallvec};
 
-/// Up to this many keys, comparing each pair is quicker than hashing.
-const FEW: usize = 16;
+use super::document::{Document, Node};
+use crate::text::same;
 
-/// The keys of every object that is open, outermost first.
+/// A bit for each of an object's keys, chosen by a few of its bytes. Equal keys choose the same bit.
 #[derive(Default)]
-pub(super) struct Keys(SmallVec<[Key; 32]>);
-
-struct Key {
-    node: Node,
-    offset: u32,
-}
-
-/// One open object.
-pub(super) struct Scope {
-    first: usize,
-    /// A bit for each key, chosen by a few of its bytes. Equal keys choose the same bit.
+pub(super) struct Filter {
     bits: u64,
     shared_bits: u64,
 }
 
-pub(super) struct Repeat {
-    pub(super) key: Vec<u8>,
-    pub(super) offset: usize,
-}
-
-impl Keys {
-    #[inline]
-    pub(super) fn open(&self) -> Scope {
-        Scope { first: self.0.len(), bits: 0, shared_bits: 0 }
-    }
-
-    #[inline]
-    #[expect(clippy::cast_possible_truncation, reason = "the parser refuses texts of 4 GiB")]
-    pub(super) fn push(&mut self, scope: &mut Scope, node: Node, name: &[u8], offset: usize) {
-        let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or_default());
-        let bit = 1 << ((name.len() * 5 + byte(name.first()) * 2 + byte(name.last())) % 64);
-        scope.shared_bits |= scope.bits & bit;
-        scope.bits |= bit;
-        self.0.push(Key { node, offset: offset as u32 });
-    }
-
-    /// Forgets the innermost object, and returns its first repeated key.
-    #[inline]
-    pub(super) fn close(&mut self, scope: &Scope, text: &[u8], unescaped: &[u8]) -> Option<Repeat> {
-        let repeat = match self.0.get(scope.first..) {
-            Some(keys) if scope.shared_bits != 0 => first_repeat(keys, text, unescaped),
-            _ => None,
+impl Filter {
+    /// Adds the key whose first plain run goes from `start` to `stop`.
+    #[inline(always)]
+    pub(super) fn add(&mut self, text: &[u8], start: usize, stop: usize) {
+        // An empty key's first and last bytes are its quotes. One with an escape could be any key.
+        let bit = match (text.get(start), text.get(stop - 1), text.get(stop)) {
+            (Some(&first), Some(&last), Some(b'"')) => {
+                1 << (((stop - start) * 5 + usize::from(first) * 2 + usize::from(last)) % 64)
+            }
+            _ => {
+                std::hint::cold_path();
+                u64::MAX
+            }
         };
-        self.0.truncate(scope.first);
-        repeat
+        self.shared_bits |= self.bits & bit;
+        self.bits |= bit;
+    }
+
+    #[inline(always)]
+    pub(super) fn may_have_a_repeat(&self) -> bool {
+        self.shared_bits != 0
     }
 }
 
-#[inline(never)]
-fn first_repeat(keys: &[Key], text: &[u8], unescaped: &[u8]) -> Option<Repeat> {
-    let name = |key: &Key| key.node.bytes(text, unescaped);
-    let repeat = if keys.len() <= FEW {
-        let same = |a: &Key, b: &Key| a.node.len == b.node.len && name(a) == name(b);
-        let mut keys_so_far = keys.iter().zip(0..);
-        keys_so_far.find(|&(key, index)| keys.iter().take(index).any(|other| same(key, other)))?.0
-    } else {
-        let mut seen = HashSet::with_capacity(keys.len());
-        keys.iter().find(|key| !seen.insert(name(key)))?
-    };
-    Some(Repeat { key: name(repeat).to_vec(), offset: repeat.offset as usize })
+/// The first repeated key of the object whose `count` members are the last nodes, from `first` on.
+pub(super) fn first_repeat(document: &Document<'_>, first: usize, count: usize) -> Option<Node> {
+    let nodes = document.nodes.get(first..)?;
+    // An object that nobody wants has left its keys alone, without values.
+    let has_values = nodes.len() > count;
+
+    // An open-addressed table of positions in `nodes`, counted from 1. The seed is random, so that
+    // no body can be built to collide.
+    // Room to spare saves collisions, as long as the table stays in the cache.
+    let mask = (count * 2 + (count * 6).min(4096)).next_power_of_two() - 1;
+    let mut table: SmallVec<[u32; 64]> = smallvec![0; mask + 1];
+    let (table, seed) = (table.as_mut_slice(), RandomState::default());
+    let mut position = 0_u32;
+    while let Some(&key) = nodes.get(position as usize) {
+        let name = document.bytes(key);
+        let mut hasher = seed.build_hasher();
+        hasher.write(name);
+        #[expect(clippy::cast_possible_truncation, reason = "any of the bits will do")]
+        let mut slot = hasher.finish() as usize & mask;
+        while let Some(earlier) = table.get(slot)?.checked_sub(1) {
+            if same(document.bytes(*nodes.get(earlier as usize)?), name) {
+                return Some(key);
+            }
+            slot = (slot + 1) & mask;
+        }
+        position += 1;
+        *table.get_mut(slot)? = position;
+        if has_values {
+            position += 1 + nodes.get(position as usize)?.nodes_inside();
+        }
+    }
+    None
 }

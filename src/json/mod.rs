@@ -3,6 +3,8 @@
 //! Receipts must match the JavaScript adapter's byte for byte, so its habits live here and nowhere
 //! else: member order, the printing of numbers, and keys sorted by UTF-16 code units.
 
+#![allow(clippy::inline_always, reason = "measured: a call here costs more than the work in it")]
+
 mod bridge;
 mod digest;
 mod document;
@@ -16,6 +18,7 @@ mod pointer;
 mod show;
 mod stored;
 mod string;
+mod trailing;
 mod wanted;
 mod write;
 
@@ -25,13 +28,15 @@ pub(crate) use document::{Array, Document, Object, Value};
 pub use error::{JsonError, JsonErrorKind};
 pub(crate) use line::write_line;
 pub(crate) use number::index_text;
-pub(crate) use order::{array_index, in_member_order, is_plain_integer, sort_by_utf16};
+pub(crate) use order::{Utf16Order, array_index, in_member_order, is_plain_integer};
 pub(crate) use pointer::Pointer;
 pub(crate) use show::Show;
 pub use stored::ReadError;
 pub(crate) use stored::{FromJson, Stored};
 pub(crate) use wanted::Wanted;
-pub(crate) use write::{Each, Fixed, Form, IfSome, Json, Verbatim, Writer, members};
+pub(crate) use write::{
+    Each, Form, IfSome, Json, Literal, Utf8, Verbatim, Writer, members, sorted_positions,
+};
 
 /// The most bytes that a body or a policy may have: 64 MiB, far above what any vendor accepts.
 pub const MAX_BYTES: usize = 64 << 20;

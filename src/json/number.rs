@@ -5,7 +5,7 @@
 const EXACT_DIGITS: usize = 15;
 
 /// The offset after the number at `start`, or the offset at which it goes wrong.
-#[inline]
+#[inline(always)]
 pub(super) fn end(bytes: &[u8], start: usize) -> Result<usize, usize> {
     let digits = |from: usize| {
         let mut at = from;
@@ -26,16 +26,20 @@ pub(super) fn end(bytes: &[u8], start: usize) -> Result<usize, usize> {
 }
 
 /// The value of a number that [`end`] has accepted.
-#[inline]
-pub(super) fn value(text: &str) -> f64 {
+#[inline(always)]
+pub(super) fn value(text: &[u8]) -> f64 {
     // Most probabilities are a few decimals, and one exact division rounds those correctly.
     let digit = |byte: u8| u32::from(byte - b'0');
-    match *text.as_bytes() {
+    match *text {
         [a] => f64::from(digit(a)),
         [b'0', b'.', a] => f64::from(digit(a)) / 10.0,
         [b'0', b'.', a, b] => f64::from(digit(a) * 10 + digit(b)) / 100.0,
-        _ => text.parse().unwrap_or(f64::NAN),
+        _ => any_value(text),
     }
+}
+
+fn any_value(text: &[u8]) -> f64 {
+    str::from_utf8(text).ok().and_then(|text| text.parse().ok()).unwrap_or(f64::NAN)
 }
 
 /// `number` as a count, if it is one.
@@ -61,19 +65,25 @@ pub(super) fn is_in_text_form(text: &[u8]) -> bool {
 #[inline]
 pub(super) fn write(out: &mut Vec<u8>, number: f64) {
     // Two decimals are what most vendors send, and need no search for the shortest digits.
+    if number == 0.0 || number == 1.0 {
+        return out.push(b'0' + u8::from(number == 1.0));
+    }
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "checked below")]
     let hundredths = (number * 100.0 + 0.5) as u8;
-    if hundredths < 100 && f64::from(hundredths) / 100.0 == number {
-        match [b'0' + hundredths / 10, b'0' + hundredths % 10] {
-            [b'0', b'0'] => out.push(b'0'),
-            [tenths, b'0'] => out.extend_from_slice(&[b'0', b'.', tenths]),
-            [tenths, last] => out.extend_from_slice(&[b'0', b'.', tenths, last]),
-        }
-    } else if number.is_finite() {
-        out.extend_from_slice(ryu_js::Buffer::new().format_finite(number).as_bytes());
-    } else {
-        out.extend_from_slice(b"null");
+    if hundredths >= 100 || f64::from(hundredths) / 100.0 != number {
+        return write_any(out, number);
     }
+    out.extend_from_slice(&[b'0', b'.', b'0' + hundredths / 10, b'0' + hundredths % 10]);
+    out.truncate(out.len() - usize::from(hundredths.is_multiple_of(10)));
+}
+
+fn write_any(out: &mut Vec<u8>, number: f64) {
+    let mut digits = ryu_js::Buffer::new();
+    out.extend_from_slice(if number.is_finite() {
+        digits.format_finite(number).as_bytes()
+    } else {
+        b"null"
+    });
 }
 
 /// The text of an index up to 255, which is as many levels as a score may have.

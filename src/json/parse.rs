@@ -1,26 +1,18 @@
 //! The one parser: RFC 8259 in one pass, refusing duplicate keys and lone surrogates.
 
-use sha2::{Digest as _, Sha256};
+use std::hint::cold_path;
 
 use super::document::{Document, Kind, Node};
-use super::keys::{Keys, Repeat};
+use super::keys::{self, Filter};
+use super::trailing::TrailingHash;
 use super::{JsonError, JsonErrorKind, MAX_DEPTH, Wanted, number, string};
 
-/// How far the hasher may fall behind. SHA-256 is one long chain of dependent instructions, so
-/// the processor can parse the next bytes while it waits for the last ones' hash.
-const HASH_STRIDE: usize = 128;
-
 pub(super) struct Parser<'t, 'h> {
-    text: &'t str,
-    nodes: Vec<Node>,
-    unescaped: Vec<u8>,
-    keys: Keys,
-    hasher: Option<&'h mut Sha256>,
-    /// The hasher has had all but the last stride of the bytes before this offset.
-    hash_at: usize,
+    document: Document<'t>,
+    hash: &'h mut TrailingHash,
     too_deep: bool,
     // These two rank below a syntax error anywhere in the text, so they wait for its end.
-    repeat: Option<Repeat>,
+    repeated_key: Option<(usize, Node)>,
     lone_surrogate: Option<usize>,
 }
 
@@ -28,208 +20,219 @@ pub(super) struct Parser<'t, 'h> {
 type Step = Result<usize, usize>;
 
 impl<'t, 'h> Parser<'t, 'h> {
-    #[inline]
-    pub(super) fn new(
+    #[inline(always)]
+    pub(super) fn parse(
         bytes: &'t [u8],
+        wanted: &Wanted,
         limit: usize,
-        hasher: Option<&'h mut Sha256>,
-    ) -> Result<Self, JsonError> {
-        let limit = limit.min(u32::MAX as usize);
+        hash: &'h mut TrailingHash,
+    ) -> Result<Document<'t>, JsonError> {
+        let limit = limit.min(u32::MAX as usize / 2);
         if bytes.len() > limit {
             return Err(JsonError::new(JsonErrorKind::TooLarge { limit }, limit));
         }
-        Ok(Self {
-            text: simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes))?,
-            nodes: Vec::with_capacity((bytes.len() / 6).clamp(1, 4096)),
-            unescaped: Vec::new(),
-            keys: Keys::default(),
-            hash_at: if hasher.is_some() { HASH_STRIDE } else { usize::MAX },
-            hasher,
+        let text = simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes))?;
+        let nodes = Vec::with_capacity((bytes.len() / 6).clamp(1, 4096));
+        let mut parser = Self {
+            document: Document { text, unescaped: Vec::new(), nodes },
+            hash,
             too_deep: false,
-            repeat: None,
+            repeated_key: None,
             lone_surrogate: None,
-        })
+        };
+        parser.whole_text(wanted).map(|()| parser.document)
     }
 
-    #[inline]
-    pub(super) fn document(mut self, wanted: &Wanted) -> Result<Document<'t>, JsonError> {
-        let end = self.value(0, wanted, 0).and_then(|end| match self.token(end) {
-            (end, None) => Ok(end),
-            (trailing, Some(_)) => Err(trailing),
-        });
-        if let Some(fault) = self.worst_fault(end) {
-            return Err(fault);
-        }
-        if let Some(hasher) = self.hasher {
-            hasher.update(self.text.as_bytes().get(self.hash_at - HASH_STRIDE..).unwrap_or(&[]));
-        }
-        Ok(Document { text: self.text, unescaped: self.unescaped, nodes: self.nodes })
-    }
-
-    #[inline]
-    fn worst_fault(&mut self, end: Step) -> Option<JsonError> {
-        let (kind, offset) = match (end, self.repeat.take(), self.lone_surrogate) {
+    fn whole_text(&mut self, wanted: &Wanted) -> Result<(), JsonError> {
+        let bytes = self.document.text.as_bytes();
+        let end = self.value(bytes, 0, wanted, 0).map(|end| token(bytes, end).0);
+        let (kind, offset) = match (end, self.repeated_key, self.lone_surrogate) {
             (Err(at), ..) if self.too_deep => (JsonErrorKind::TooDeep, at),
             (Err(at), ..) => (JsonErrorKind::Syntax, at),
-            (_, Some(Repeat { key, offset }), _) => {
-                (JsonErrorKind::DuplicateMember { key: string::quoted(&key) }, offset)
-            }
+            (Ok(trailing), ..) if trailing < bytes.len() => (JsonErrorKind::Syntax, trailing),
+            (_, Some((at, key)), _) => (
+                JsonErrorKind::DuplicateMember { key: string::quoted(self.document.bytes(key)) },
+                at,
+            ),
             (_, _, Some(at)) => (JsonErrorKind::LoneSurrogate, at),
-            (Ok(_), None, None) => return None,
+            (Ok(_), None, None) => return Ok(()),
         };
-        Some(JsonError::new(kind, offset))
+        Err(JsonError::new(kind, offset))
     }
 
-    /// The first byte from `at` on that is not white space, and its offset.
-    #[inline]
-    fn token(&self, mut at: usize) -> (usize, Option<u8>) {
-        loop {
-            match self.text.as_bytes().get(at).copied() {
-                Some(byte) if byte > b' ' => return (at, Some(byte)),
-                Some(b' ' | b'\n' | b'\r' | b'\t') => at += 1,
-                other => return (at, other),
-            }
-        }
-    }
-
-    #[expect(clippy::inline_always, reason = "a scalar in a container then costs no call")]
+    /// Reads a value, and adds its nodes if anything of it is wanted.
     #[inline(always)]
-    fn value(&mut self, at: usize, wanted: &Wanted, depth: usize) -> Step {
-        let (start, first) = self.token(at);
-        let scalar = |kind, end| (Node::new(kind, start, end - start), end);
-        let (node, end) = match first {
-            Some(b'"') => self.string(start, wanted.includes_text())?,
-            Some(b'{' | b'[') if matches!(wanted, Wanted::Embedded) => {
-                scalar(Kind::Embedded, self.embedded(start)?)
+    fn value(&mut self, bytes: &[u8], at: usize, wanted: &Wanted, depth: usize) -> Step {
+        let (start, first) = token(bytes, at);
+        let (kind, end) = match first {
+            b'"' => {
+                let stop = self.plain_run(bytes, start + 1);
+                return self.string(bytes, start + 1, stop, wanted);
             }
-            Some(b'{' | b'[') if depth == MAX_DEPTH => {
+            b'{' | b'[' if matches!(wanted, Wanted::Embedded) => {
+                (Kind::Embedded, embedded(bytes, start)?)
+            }
+            b'{' | b'[' if depth == MAX_DEPTH => {
                 self.too_deep = true;
                 return Err(start);
             }
-            Some(b'{') => return self.object(start, wanted, depth + 1),
-            Some(b'[') => return self.array(start, wanted, depth + 1),
-            Some(b't') => scalar(Kind::True, self.word(start, *b"true")?),
-            Some(b'f') => scalar(Kind::False, self.word(start, *b"false")?),
-            Some(b'n') => scalar(Kind::Null, self.word(start, *b"null")?),
-            _ => scalar(Kind::Number, number::end(self.text.as_bytes(), start)?),
+            b'{' | b'[' => {
+                // Nearly all of a text is wanted whole or not at all. Each case gets its own copy
+                // of the loop, from which the compiler drops the questions about what to build.
+                return match wanted {
+                    Wanted::Nothing => self.container(start, || &Wanted::Nothing, depth + 1),
+                    Wanted::Everything => self.container(start, || &Wanted::Everything, depth + 1),
+                    _ => self.container(start, || wanted, depth + 1),
+                };
+            }
+            b't' => (Kind::True, word(bytes, start, *b"true")?),
+            b'f' => (Kind::False, word(bytes, start, *b"false")?),
+            b'n' => (Kind::Null, word(bytes, start, *b"null")?),
+            _ => (Kind::Number, number::end(bytes, start)?),
         };
         if wanted.is_something() {
-            self.nodes.push(node);
+            self.document.nodes.push(Node::new(kind, start, end - start));
         }
         Ok(end)
     }
 
-    #[inline]
-    fn word<const N: usize>(&self, at: usize, word: [u8; N]) -> Step {
-        if self.text.as_bytes().get(at..at + N) == Some(&word) { Ok(at + N) } else { Err(at) }
-    }
-
-    fn array(&mut self, start: usize, wanted: &Wanted, depth: usize) -> Step {
-        let slot = self.open(wanted);
-        let item = wanted.item();
-        let mut count = 0;
-        let (mut at, mut next) = self.token(start + 1);
-        if next != Some(b']') {
-            loop {
-                let end = self.value(at, item, depth)?;
-                count += usize::from(item.is_something());
-                self.hash_up_to(end);
-                (at, next) = self.token(end);
-                match next {
-                    Some(b',') => at += 1,
-                    Some(b']') => break,
-                    _ => return Err(at),
-                }
-            }
-        }
-        self.close(slot, Kind::Array, count);
-        Ok(at + 1)
-    }
-
-    fn object(&mut self, start: usize, wanted: &Wanted, depth: usize) -> Step {
-        let slot = self.open(wanted);
-        let mut keys = self.keys.open();
-        let mut count = 0;
-        let (mut at, mut next) = self.token(start + 1);
-        if next != Some(b'}') {
-            loop {
-                if next != Some(b'"') {
-                    return Err(at);
-                }
-                let (key, end) = self.string(at, true)?;
-                let name = key.bytes(self.text.as_bytes(), &self.unescaped);
-                self.keys.push(&mut keys, key, name, at);
-                let member = wanted.member(name);
-                if member.is_something() {
-                    self.nodes.push(key);
-                    count += 1;
-                }
-                let end = match self.token(end) {
-                    (colon, Some(b':')) => self.value(colon + 1, member, depth)?,
-                    (other, _) => return Err(other),
-                };
-                self.hash_up_to(end);
-                (at, next) = self.token(end);
-                match next {
-                    Some(b',') => (at, next) = self.token(at + 1),
-                    Some(b'}') => break,
-                    _ => return Err(at),
-                }
-            }
-        }
-        // An inner object closes first, but its repeat may stand later in the text.
-        if let Some(repeat) = self.keys.close(&keys, self.text.as_bytes(), &self.unescaped)
-            && self.repeat.as_ref().is_none_or(|known| repeat.offset < known.offset)
-        {
-            self.repeat = Some(repeat);
-        }
-        self.close(slot, Kind::Object, count);
-        Ok(at + 1)
-    }
-
-    /// Keeps a place for a container's node, which is known only once it closes.
-    #[inline]
-    fn open(&mut self, wanted: &Wanted) -> usize {
-        let slot = self.nodes.len();
+    #[inline(never)]
+    fn container<'w>(
+        &mut self,
+        start: usize,
+        wanted: impl Fn() -> &'w Wanted,
+        depth: usize,
+    ) -> Step {
+        let (bytes, wanted) = (self.document.text.as_bytes(), wanted());
+        // Its own node comes first, but is known only once it closes.
+        let slot = self.document.nodes.len();
         if wanted.is_something() {
-            self.nodes.push(Node::new(Kind::Null, 0, 0));
+            self.document.nodes.push(Node::SKIPPED);
         }
-        slot
-    }
-
-    #[inline]
-    fn close(&mut self, slot: usize, kind: Kind, count: usize) {
-        if let Some([container, inside @ ..]) = self.nodes.get_mut(slot..) {
+        let (kind, (count, end)) = match bytes.get(start) {
+            Some(b'{') => (Kind::Object, self.members(bytes, start, wanted, depth)?),
+            _ => (Kind::Array, self.items(bytes, start, wanted.item(), depth)?),
+        };
+        if !wanted.is_something() {
+            self.document.nodes.truncate(slot);
+        } else if let Some([container, inside @ ..]) = self.document.nodes.get_mut(slot..) {
             *container = Node::new(kind, count, inside.len());
         }
+        Ok(end)
     }
 
-    /// Reads the string whose opening quote is at `quote`.
-    #[expect(clippy::inline_always, reason = "most strings end within a few instructions")]
+    /// Reads an array. Gives how many items were built, and the offset after it.
     #[inline(always)]
-    fn string(&mut self, quote: usize, keep: bool) -> Result<(Node, usize), usize> {
-        let start = quote + 1;
-        let stop = self.plain_run(start);
-        if self.text.as_bytes().get(stop) == Some(&b'"') {
-            let kind = if keep { Kind::Plain } else { Kind::Skipped };
-            return Ok((Node::new(kind, start, stop - start), stop + 1));
+    fn items(
+        &mut self,
+        bytes: &[u8],
+        start: usize,
+        each: &Wanted,
+        depth: usize,
+    ) -> Result<(usize, usize), usize> {
+        let mut count = 0;
+        let (mut at, mut next) = token(bytes, start + 1);
+        while next != b']' {
+            let end = self.value(bytes, at, each, depth)?;
+            count += usize::from(each.is_something());
+            self.hash.keep_up::<1>(bytes, end);
+            (at, next) = token(bytes, end);
+            match next {
+                b',' => at += 1,
+                b']' => {}
+                _ => return Err(at),
+            }
         }
-        let decoded = self.unescaped.len();
-        let end = self.escaped_string(start, stop, keep)?;
-        let kind = if keep { Kind::Unescaped } else { Kind::Skipped };
-        Ok((Node::new(kind, decoded, self.unescaped.len() - decoded), end))
+        Ok((count, at + 1))
     }
 
-    /// Reads on from `stop`, the end of a string's first plain run.
-    #[inline(never)]
-    fn escaped_string(&mut self, mut run: usize, mut stop: usize, keep: bool) -> Step {
-        let bytes = self.text.as_bytes();
-        if keep && self.unescaped.is_empty() {
-            self.unescaped.reserve((bytes.len() - run).min(1 << 16));
+    /// Reads an object. Gives how many members it has, and the offset after it.
+    #[inline(always)]
+    fn members(
+        &mut self,
+        bytes: &[u8],
+        start: usize,
+        wanted: &Wanted,
+        depth: usize,
+    ) -> Result<(usize, usize), usize> {
+        let first_node = self.document.nodes.len();
+        let mut filter = Filter::default();
+        let mut count = 0;
+        let (mut at, mut next) = token(bytes, start + 1);
+        if next == b'}' {
+            return Ok((0, at + 1));
         }
+        while next == b'"' {
+            let stop = self.plain_run(bytes, at + 1);
+            filter.add(bytes, at + 1, stop);
+            let end = self.string(bytes, at + 1, stop, &Wanted::Everything)?;
+            count += 1;
+            let member = wanted.member(|| self.document.last_scalar());
+            if wanted.is_something() && !member.is_something() {
+                self.document.nodes.push(Node::SKIPPED);
+            }
+            let end = match token(bytes, end) {
+                (colon, b':') => self.value(bytes, colon + 1, member, depth)?,
+                (other, _) => return Err(other),
+            };
+            self.hash.keep_up::<1>(bytes, end);
+            match token(bytes, end) {
+                (comma, b',') => (at, next) = token(bytes, comma + 1),
+                (close, b'}') => {
+                    if filter.may_have_a_repeat() {
+                        self.look_for_a_repeat(first_node, count);
+                    }
+                    return Ok((count, close + 1));
+                }
+                (other, _) => return Err(other),
+            }
+        }
+        Err(at)
+    }
+
+    #[inline(never)]
+    fn look_for_a_repeat(&mut self, first_node: usize, count: usize) {
+        // An inner object closes first, but its repeat may stand later in the text.
+        if let Some(key) = keys::first_repeat(&self.document, first_node, count)
+            && let at = self.document.offset_of_string(key)
+            && self.repeated_key.is_none_or(|(known, _)| at < known)
+        {
+            self.repeated_key = Some((at, key));
+        }
+    }
+
+    /// Reads the rest of a string, whose first plain run goes from `start` to `stop`.
+    #[inline(always)]
+    fn string(&mut self, bytes: &[u8], start: usize, stop: usize, wanted: &Wanted) -> Step {
+        if bytes.get(stop) != Some(&b'"') {
+            cold_path();
+            return self.escaped_string(start, stop, wanted);
+        }
+        if wanted.is_something() {
+            self.document.nodes.push(Node::new(Kind::Plain, start, stop - start));
+        }
+        Ok(stop + 1)
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self, start: usize, stop: usize, wanted: &Wanted) -> Step {
+        if !wanted.includes_text() {
+            self.document.nodes.extend(wanted.is_something().then_some(Node::SKIPPED));
+            return self.escapes::<false>(start, stop);
+        }
+        let decoded = self.document.begin_unescaped(start - 1);
+        let end = self.escapes::<true>(start, stop)?;
+        let length = self.document.unescaped.len() - decoded;
+        self.document.nodes.push(Node::new(Kind::Unescaped, decoded, length));
+        Ok(end)
+    }
+
+    /// Reads on from `stop`, the end of a string's first plain run, and decodes it if it is kept.
+    fn escapes<const KEEP: bool>(&mut self, mut run: usize, mut stop: usize) -> Step {
+        let bytes = self.document.text.as_bytes();
         loop {
-            if keep {
-                self.unescaped.extend_from_slice(bytes.get(run..stop).unwrap_or_default());
+            if KEEP {
+                string::append_run(&mut self.document.unescaped, bytes, run..stop);
             }
             match bytes.get(stop) {
                 Some(b'"') => return Ok(stop + 1),
@@ -241,58 +244,63 @@ impl<'t, 'h> Parser<'t, 'h> {
                 if string::is_surrogate(code) {
                     self.lone_surrogate.get_or_insert(run);
                 }
-                if keep {
-                    string::push_code_point(&mut self.unescaped, code);
+                if KEEP {
+                    string::push_code_point(&mut self.document.unescaped, code);
                 }
                 run = end;
+                self.hash.keep_up::<2>(bytes, run);
             }
-            self.hash_up_to(run);
-            stop = self.plain_run(run);
+            stop = self.plain_run(bytes, run);
         }
     }
 
     /// The offset of the next quote, backslash or control character, or of the text's end.
-    #[inline]
-    fn plain_run(&mut self, mut at: usize) -> usize {
+    #[inline(always)]
+    fn plain_run(&mut self, bytes: &[u8], mut at: usize) -> usize {
         loop {
-            match string::scan(self.text.as_bytes(), at) {
+            match string::scan(bytes, at) {
                 Ok(stop) => return stop,
                 Err(next) => at = next,
             }
-            self.hash_up_to(at);
+            // Inside a long string there is less to overlap, and fewer calls are worth more.
+            self.hash.keep_up::<2>(bytes, at);
         }
     }
+}
 
-    /// Finds the end of the array or object at `at` by its brackets, and checks nothing else.
-    fn embedded(&self, mut at: usize) -> Step {
-        let bytes = self.text.as_bytes();
-        let mut depth = 0_usize;
-        loop {
-            match bytes.get(at).ok_or(at)? {
-                b'{' | b'[' => depth += 1,
-                b'}' | b']' if depth == 1 => return Ok(at + 1),
-                b'}' | b']' => depth -= 1,
-                b'"' => at = string::closing_quote(bytes, at).ok_or(at)?,
-                _ => {}
-            }
-            at += 1;
+/// The first byte from `at` on that is not white space, and its offset. Past the end it is NUL,
+/// which no token starts with.
+#[inline(always)]
+fn token(bytes: &[u8], mut at: usize) -> (usize, u8) {
+    if let Some(&byte @ b'!'..) = bytes.get(at) {
+        return (at, byte);
+    }
+    cold_path();
+    loop {
+        match bytes.get(at) {
+            Some(b' ' | b'\n' | b'\r' | b'\t') => at += 1,
+            other => return (at, other.copied().unwrap_or(0)),
         }
     }
+}
 
-    #[inline]
-    fn hash_up_to(&mut self, at: usize) {
-        if at >= self.hash_at {
-            self.hash_a_stride();
-        }
-    }
+#[inline(always)]
+fn word<const N: usize>(bytes: &[u8], at: usize, word: [u8; N]) -> Step {
+    if bytes.get(at..at + N) == Some(&word) { Ok(at + N) } else { Err(at) }
+}
 
-    #[inline(never)]
-    fn hash_a_stride(&mut self) {
-        let stride = self.text.as_bytes().get(self.hash_at - HASH_STRIDE..self.hash_at);
-        if let (Some(hasher), Some(stride)) = (&mut self.hasher, stride) {
-            hasher.update(stride);
-            self.hash_at += HASH_STRIDE;
+/// Finds the end of the array or object at `at` by its brackets, and checks nothing else.
+fn embedded(bytes: &[u8], mut at: usize) -> Step {
+    let mut depth = 0_usize;
+    loop {
+        match bytes.get(at).ok_or(at)? {
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => return Ok(at + 1),
+            b'}' | b']' => depth -= 1,
+            b'"' => at = string::closing_quote(bytes, at).ok_or(at)?,
+            _ => {}
         }
+        at += 1;
     }
 }
 

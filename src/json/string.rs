@@ -1,24 +1,56 @@
 //! The inside of a JSON string: finding, decoding and writing escapes.
 
+use std::ops::Range;
+
 use wide::u8x16;
 
 const LANES: usize = 16;
 
 /// Looks at a few bytes from `at` on for a quote, a backslash or a control character. Gives its
 /// offset (or that of the end of `bytes`), or else the offset at which to look next.
-#[inline]
+#[inline(always)]
 pub(super) fn scan(bytes: &[u8], at: usize) -> Result<usize, usize> {
-    let rest = bytes.get(at..).unwrap_or_default();
-    let Some(&window) = rest.first_chunk::<LANES>() else {
-        return Ok(at + rest.iter().take_while(|&&byte| !needs_escape(byte)).count());
+    let Some(&window) = bytes.get(at..at + LANES).and_then(<[u8]>::as_array) else {
+        return Ok(scan_to_the_end(bytes, at));
     };
+    match special_bytes(window) {
+        0 => Err(at + LANES),
+        hits => Ok(at + hits.trailing_zeros() as usize),
+    }
+}
+
+#[cold]
+fn scan_to_the_end(bytes: &[u8], at: usize) -> usize {
+    let left = bytes.len().saturating_sub(at);
+    match bytes.last_chunk() {
+        Some(&last) => {
+            at + left.min((special_bytes(last) >> (LANES - left)).trailing_zeros() as usize)
+        }
+        None => at + bytes.iter().skip(at).take_while(|&&byte| !needs_escape(byte)).count(),
+    }
+}
+
+/// A bit for each byte that [`needs_escape`].
+#[inline(always)]
+fn special_bytes(window: [u8; LANES]) -> u32 {
     let window = u8x16::from_array(window);
     let quotes = window.simd_eq(u8x16::splat(b'"'));
     let backslashes = window.simd_eq(u8x16::splat(b'\\'));
     let controls = window.simd_eq(window.min(u8x16::splat(0x1f)));
-    match (quotes | backslashes | controls).to_bitmask() {
-        0 => Err(at + LANES),
-        hits => Ok(at + hits.trailing_zeros() as usize),
+    (quotes | backslashes | controls).to_bitmask()
+}
+
+/// Appends a part of `source`. A short one is copied with what follows it, and then cut, since a
+/// copy of a fixed size needs no call.
+#[inline(always)]
+pub(super) fn append_run(out: &mut Vec<u8>, source: &[u8], run: Range<usize>) {
+    const SHORT: usize = 2 * LANES;
+    match source.get(run.start..run.start + SHORT) {
+        Some(more) if run.len() <= SHORT => {
+            out.extend_from_slice(more);
+            out.truncate(out.len() - (SHORT - run.len()));
+        }
+        _ => out.extend_from_slice(source.get(run).unwrap_or_default()),
     }
 }
 
@@ -111,8 +143,36 @@ pub(super) fn push_code_point(out: &mut Vec<u8>, code: u32) {
 }
 
 /// Writes a string as `JSON.stringify` does: only quotes, backslashes and controls are escaped.
-#[inline]
-pub(super) fn write(out: &mut Vec<u8>, mut text: &[u8]) {
+#[inline(always)]
+pub(super) fn write(out: &mut Vec<u8>, text: &[u8]) {
+    if !(write_short::<8>(out, text) || write_short::<4>(out, text)) {
+        write_any(out, text);
+    }
+}
+
+/// Writes a text of `HALF` to twice as many bytes, as most names are, by two copies that overlap.
+/// Does nothing if it has another length, or needs an escape.
+#[inline(always)]
+fn write_short<const HALF: usize>(out: &mut Vec<u8>, text: &[u8]) -> bool {
+    let (Some(head), Some(tail)) = (text.first_chunk::<HALF>(), text.last_chunk::<HALF>()) else {
+        return false;
+    };
+    let window =
+        std::array::from_fn(|at| *[head, tail][at / HALF % 2].get(at % HALF).unwrap_or(&0));
+    if text.len() > 2 * HALF || special_bytes(window) != 0 {
+        return false;
+    }
+    let start = out.len();
+    out.extend_from_slice(&[b'"'; 2 + LANES]);
+    out.truncate(start + text.len() + 2);
+    if let Some([_, inside @ .., _]) = out.get_mut(start..) {
+        inside.first_chunk_mut().map(|place| *place = *head);
+        inside.last_chunk_mut().map(|place| *place = *tail);
+    }
+    true
+}
+
+fn write_any(out: &mut Vec<u8>, mut text: &[u8]) {
     out.push(b'"');
     while let Some((plain, rest)) = text.split_at_checked(plain_run(text, 0)) {
         out.extend_from_slice(plain);

@@ -1,6 +1,7 @@
 //! Which parts of a text the parser builds. It checks the rest, and keeps nothing of it.
 
 use super::{Pointer, array_index};
+use crate::text::same;
 
 #[derive(Debug, Clone)]
 pub(crate) enum Wanted {
@@ -41,30 +42,31 @@ impl Wanted {
         *part = Self::Everything;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_something(&self) -> bool {
         !matches!(self, Self::Nothing)
     }
 
     /// Whether a string here is read. A long one that stands where an object was hoped for is not.
-    #[inline]
+    #[inline(always)]
     pub(super) fn includes_text(&self) -> bool {
         matches!(self, Self::Everything | Self::Embedded)
     }
 
-    #[inline]
-    pub(super) fn member(&self, key: &[u8]) -> &Self {
+    #[inline(always)]
+    pub(super) fn member<'k>(&self, key: impl FnOnce() -> &'k [u8]) -> &Self {
         match self {
-            Self::Members(members) => members
-                .iter()
-                .find(|(name, _)| name.as_bytes() == key)
-                .map_or(&Self::Nothing, |(_, part)| part),
+            Self::Members(members) => {
+                let key = key();
+                let named = members.iter().find(|(name, _)| same(name, key));
+                named.map_or(&Self::Nothing, |(_, part)| part)
+            }
             Self::Items(_) => &Self::Nothing,
             whole => whole,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn item(&self) -> &Self {
         match self {
             Self::Items(each) => each,

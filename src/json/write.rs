@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::document::Kind;
-use super::{Digest, Document, Object, Value, in_member_order, number, sort_by_utf16, string};
+use super::trailing::TrailingHash;
+use super::{Digest, Document, Object, Utf16Order, Value, in_member_order, number, string};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -44,7 +45,10 @@ pub(crate) trait Json {
 
     #[inline]
     fn canonical_digest(&self) -> Digest {
-        Digest::of_bytes(&self.to_form(Form::Canonical))
+        let bytes = Vec::with_capacity(self.size_hint());
+        let mut out = Writer { bytes, form: Form::Canonical, hash: TrailingHash::new() };
+        self.write(&mut out);
+        out.hash.finish(&out.bytes)
     }
 }
 
@@ -52,22 +56,38 @@ pub(crate) trait Json {
 pub(crate) struct Writer {
     bytes: Vec<u8>,
     form: Form,
+    hash: TrailingHash,
 }
 
 impl Writer {
     /// A writer that appends to `bytes`.
     #[inline]
     pub(crate) fn new(bytes: Vec<u8>, form: Form) -> Self {
-        Self { bytes, form }
+        Self { bytes, form, hash: TrailingHash::idle() }
     }
 
     pub(crate) fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn raw(&mut self, json: &[u8]) {
         self.bytes.extend_from_slice(json);
+    }
+
+    /// Writes a string that needs no escape.
+    #[inline(always)]
+    fn quoted(&mut self, plain: &[u8]) {
+        self.raw(b"\"");
+        self.raw(plain);
+        self.raw(b"\"");
+    }
+
+    /// Ends an entry of a list.
+    #[inline(always)]
+    fn comma(&mut self) {
+        self.hash.keep_up::<1>(&self.bytes, self.bytes.len());
+        self.raw(b",");
     }
 
     /// Ends a list whose every entry is followed by a comma.
@@ -80,80 +100,120 @@ impl Writer {
     }
 
     /// Writes an object whose keys are known only now, and are all different.
-    #[inline]
     pub(crate) fn object<'k, V: Json>(&mut self, members: impl IntoIterator<Item = (&'k str, V)>) {
         let mut members: SmallVec<[_; 8]> = members.into_iter().collect();
-        match self.form {
-            Form::Text => in_member_order(&mut members, |(key, _)| key),
-            Form::Canonical => sort_by_utf16(&mut members, |(key, _)| key),
+        if self.form == Form::Text {
+            in_member_order(&mut members, |(key, _)| key);
         }
+        self.ordered_object(
+            &members,
+            |(key, _)| key.as_bytes(),
+            |(_, value), out| value.write(out),
+        );
+    }
+
+    /// Writes an object whose `members` are in member order already.
+    #[inline]
+    pub(crate) fn ordered_object<'k, T>(
+        &mut self,
+        members: &[T],
+        key: impl Fn(&T) -> &'k [u8],
+        write_value: impl Fn(&T, &mut Self),
+    ) {
         self.raw(b"{");
-        for (key, value) in &members {
-            key.write(self);
+        let mut order = Utf16Order::default();
+        if self.form == Form::Canonical {
+            order.sort(members, &key);
+        }
+        let mut sorted = order.positions();
+        for listed in members {
+            let member = sorted.next().and_then(|position| members.get(position)).unwrap_or(listed);
+            Utf8(key(member)).write(self);
             self.raw(b":");
-            value.write(self);
-            self.raw(b",");
+            write_value(member, self);
+            self.comma();
         }
         self.close(b'}');
     }
 
     /// Writes the object that [`members!`] describes.
-    #[inline]
-    pub(crate) fn fixed_object<const N: usize>(&mut self, keys: &Fixed<N>, values: [&dyn Json; N]) {
+    #[inline(always)]
+    pub(crate) fn fixed_object(
+        &mut self,
+        sorted: &[usize],
+        write_member: impl Fn(usize, &mut Self),
+    ) {
         self.raw(b"{");
-        for (listed, &sorted) in keys.sorted.iter().enumerate() {
-            let index = if self.form == Form::Text { listed } else { sorted };
-            if let (Some(key), Some(&value)) = (keys.texts.get(index), values.get(index))
-                && !value.is_absent()
-            {
-                self.raw(key.as_bytes());
-                value.write(self);
-                self.raw(b",");
-            }
+        for (listed, &sorted) in sorted.iter().enumerate() {
+            write_member(if self.form == Form::Text { listed } else { sorted }, self);
         }
         self.close(b'}');
+    }
+
+    /// `key` has its quotes and colon.
+    #[inline(always)]
+    pub(crate) fn fixed_member(&mut self, key: &str, value: &impl Json) {
+        if !value.is_absent() {
+            self.raw(key.as_bytes());
+            value.write(self);
+            self.comma();
+        }
     }
 }
 
 /// Writes an object from one list of members, in the listed order or sorted, as the form needs.
 macro_rules! members {
     ($out:expr, { $($key:literal: $value:expr),+ $(,)? }) => {
-        $out.fixed_object(
-            const { &$crate::json::Fixed::new([$(concat!("\"", $key, "\":")),+]) },
-            [$(&$value),+],
-        )
+        $out.fixed_object(const { &$crate::json::sorted_positions([$($key),+]) }, |position, out| {
+            let mut positions = 0..;
+            $(if positions.next() == Some(position) {
+                return out.fixed_member(concat!("\"", $key, "\":"), &$value);
+            })+
+        })
     };
 }
 pub(crate) use members;
 
-/// The keys of an object, each with its quotes and colon, sorted while compiling.
-pub(crate) struct Fixed<const N: usize> {
-    texts: [&'static str; N],
-    sorted: [usize; N],
+/// The positions of `keys` in canonical order. They are ASCII, whose bytes sort as UTF-16 would.
+#[expect(clippy::indexing_slicing, reason = "evaluated while compiling")]
+pub(crate) const fn sorted_positions<const N: usize>(keys: [&str; N]) -> [usize; N] {
+    const fn precedes(a: &[u8], b: &[u8]) -> bool {
+        match (a, b) {
+            ([x, a @ ..], [y, b @ ..]) => *x < *y || (*x == *y && precedes(a, b)),
+            (_, longer) => !longer.is_empty(),
+        }
+    }
+    let mut sorted = [0; N];
+    let mut next = 0;
+    while next < N {
+        let mut slot = next;
+        while slot > 0 && precedes(keys[next].as_bytes(), keys[sorted[slot - 1]].as_bytes()) {
+            sorted[slot] = sorted[slot - 1];
+            slot -= 1;
+        }
+        sorted[slot] = next;
+        next += 1;
+    }
+    sorted
 }
 
-impl<const N: usize> Fixed<N> {
-    /// The keys are ASCII words, so that their bytes sort as UTF-16 would.
-    #[expect(clippy::indexing_slicing, reason = "evaluated while compiling")]
-    pub(crate) const fn new(texts: [&'static str; N]) -> Self {
-        const fn precedes(a: &[u8], b: &[u8]) -> bool {
-            match (a, b) {
-                ([x, a @ ..], [y, b @ ..]) => *x < *y || (*x == *y && precedes(a, b)),
-                _ => false,
-            }
-        }
-        let mut sorted = [0; N];
-        let mut next = 0;
-        while next < N {
-            let mut slot = next;
-            while slot > 0 && precedes(texts[next].as_bytes(), texts[sorted[slot - 1]].as_bytes()) {
-                sorted[slot] = sorted[slot - 1];
-                slot -= 1;
-            }
-            sorted[slot] = next;
-            next += 1;
-        }
-        Self { texts, sorted }
+/// A string, as bytes that are known to be UTF-8.
+pub(crate) struct Utf8<'a>(pub(crate) &'a [u8]);
+
+impl Json for Utf8<'_> {
+    #[inline(always)]
+    fn write(&self, out: &mut Writer) {
+        string::write(&mut out.bytes, self.0);
+    }
+}
+
+/// A string in the source code that needs no escape.
+pub(crate) struct Literal(pub(crate) &'static str);
+
+impl Json for Literal {
+    #[inline(always)]
+    fn write(&self, out: &mut Writer) {
+        out.quoted(self.0.as_bytes());
     }
 }
 
@@ -161,6 +221,7 @@ impl<const N: usize> Fixed<N> {
 pub(crate) struct IfSome<T>(pub(crate) Option<T>);
 
 impl<T: Json> Json for IfSome<T> {
+    #[inline]
     fn write(&self, out: &mut Writer) {
         self.0.write(out);
     }
@@ -179,7 +240,7 @@ impl<I: IntoIterator<Item: Json> + Clone> Json for Each<I> {
         out.raw(b"[");
         for item in self.0.clone() {
             item.write(out);
-            out.raw(b",");
+            out.comma();
         }
         out.close(b']');
     }
@@ -207,11 +268,7 @@ impl Json for Value<'_> {
             Kind::True | Kind::False | Kind::Embedded => out.raw(self.bytes()),
             Kind::Number if number::is_in_text_form(self.bytes()) => out.raw(self.bytes()),
             Kind::Number => self.as_f64().write(out),
-            Kind::Plain => {
-                out.raw(b"\"");
-                out.raw(self.bytes());
-                out.raw(b"\"");
-            }
+            Kind::Plain => out.quoted(self.bytes()),
             Kind::Unescaped => string::write(&mut out.bytes, self.bytes()),
             Kind::Array => self.as_array().map(|items| Each(items.iter())).write(out),
             Kind::Object => self.as_object().write(out),
@@ -226,7 +283,6 @@ impl Json for Object<'_> {
 }
 
 impl Json for str {
-    #[inline]
     fn write(&self, out: &mut Writer) {
         string::write(&mut out.bytes, self.as_bytes());
     }

@@ -21,24 +21,13 @@ words! {
     }
 }
 
-/// An answer's members, found in one pass.
-pub(super) struct Answer<'d>([Option<Value<'d>>; Member::Legend as usize + 1]);
+/// One question's answer.
+pub(super) struct Answer<'d>(pub(super) Object<'d>);
 
 impl<'d> Answer<'d> {
-    #[inline]
-    pub(super) fn new(answer: Object<'d>) -> Self {
-        let mut members = [None; _];
-        for (key, value) in answer.iter() {
-            if let Some(slot) = key.parse().ok().and_then(|m: Member| members.get_mut(m as usize)) {
-                *slot = Some(value);
-            }
-        }
-        Self(members)
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, member: Member) -> Option<Value<'d>> {
-        self.0.get(member as usize).copied().flatten()
+        self.0.get(member.as_str())
     }
 
     #[inline]

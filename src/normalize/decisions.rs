@@ -1,6 +1,5 @@
 //! OpenAI's shape: questions and answers in two arrays of one length.
 
-use smallvec::SmallVec;
 use smol_str::ToSmolStr;
 
 use super::answer::{Answer, Member, YES_OR_NO, answer_yes_or_no, question_type};
@@ -28,7 +27,7 @@ pub(super) fn records(
     let mut records = Builder::new(Header { model, model_echo, ..header }, questions.len());
     for (index, (question, answer)) in questions.iter().zip(answers.iter()).enumerate() {
         let question = question.as_object().ok_or(Fault::QuestionNotObject(index))?;
-        let answer = Answer::new(answer.as_object().ok_or(Fault::AnswerNotObject(index))?);
+        let answer = Answer(answer.as_object().ok_or(Fault::AnswerNotObject(index))?);
         let name = question.get("name").and_then(Value::as_str);
         let position = name.is_none().then(|| index.to_smolstr());
         let id = name.or(position.as_deref()).unwrap_or_default();
@@ -70,6 +69,7 @@ fn read<'d>(
 }
 
 /// Reads a choice's or a score's options.
+#[inline(always)]
 fn declare<'d>(
     list: &'static List,
     question: Object<'d>,
@@ -79,7 +79,6 @@ fn declare<'d>(
     let wrong = |problem| Problem::List(list, problem);
     let entries = question.get(list.name).and_then(Value::as_array);
     let entries = entries.filter(|entries| (2..=list.most).contains(&entries.len()));
-    let mut names = SmallVec::<[_; 8]>::new();
     for (index, entry) in entries.ok_or_else(|| wrong(ListProblem::Length))?.iter().enumerate() {
         let found = entry.as_object().and_then(|entry| Some((entry, entry.get(list.key)?)));
         let (entry, value) = found.ok_or_else(|| wrong(ListProblem::NeedsKey(index)))?;
@@ -94,9 +93,8 @@ fn declare<'d>(
         booleans.has_true |= value.as_bool() == Some(true);
         booleans.has_false |= value.as_bool() == Some(false);
         let name = if list.takes_booleans { as_option(value) } else { value.as_str() };
-        names.push(name.ok_or_else(|| wrong(ListProblem::ValueType(index)))?);
+        draft.options.add(name.ok_or_else(|| wrong(ListProblem::ValueType(index)))?);
     }
-    draft.options.set(names);
     if draft.options.are_distinct() { Ok(()) } else { Err(wrong(ListProblem::Repeated)) }
 }
 
@@ -107,7 +105,7 @@ fn as_option(value: Value<'_>) -> Option<&str> {
 
 impl Booleans {
     /// The declared choice that `value` equals, in its JSON type too, and its position.
-    #[inline]
+    #[inline(always)]
     fn declared<'d>(
         &self,
         value: Option<Value<'d>>,
@@ -117,7 +115,8 @@ impl Booleans {
         let name = as_option(value?)?;
         let is_boolean = (self.has_true && name == "true") || (self.has_false && name == "false");
         let position = draft.options.position(name, likely)?;
-        (is_boolean != value?.is_string()).then_some((position, name))
+        (is_boolean != value?.is_string())
+            .then_some((position, *draft.options.names().get(position)?))
     }
 }
 
@@ -154,7 +153,6 @@ fn read_probabilities<'d>(
     draft: &mut Draft<'d>,
 ) -> Result<(), Problem> {
     let mut seen = [false; List::CHOICES.most];
-    let mut given = SmallVec::<[_; 8]>::new();
     for (index, entry) in entries.iter().enumerate() {
         let entry = entry.as_object().ok_or(Problem::EntryNotObject)?;
         let (position, option) = if draft.details.question_type == QuestionType::Choice {
@@ -165,9 +163,9 @@ fn read_probabilities<'d>(
         if seen.get_mut(position).is_none_or(|seen| std::mem::replace(seen, true)) {
             return Err(Problem::EntryRepeated);
         }
-        given.push((option, Given::of(entry.get("probability"))));
+        draft.add_probability(option, Given::of(entry.get("probability")));
     }
-    draft.set_probabilities(given);
+    draft.end_probabilities();
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use super::answer::Member;
 use crate::record::{Provider, QuestionType};
+use crate::text::same;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -30,7 +31,7 @@ impl Dialect {
 
     #[inline]
     pub(crate) fn of(label: &str) -> Option<Self> {
-        match Self::LABELS.iter().find(|&&(known, _)| known == label) {
+        match Self::LABELS.iter().find(|&&(known, _)| same(known, label)) {
             Some(&(_, dialect)) => Some(dialect),
             None => server_name(label).map(|_| Self::Compatible),
         }

@@ -1,5 +1,7 @@
 //! From a vendor's request and response to records.
 
+#![allow(clippy::inline_always, reason = "measured: a call here costs more than the work in it")]
+
 mod answer;
 mod body;
 mod cloudflare;

@@ -1,13 +1,15 @@
 //! The `systemone` shape: questions and answers keyed by id.
 
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::answer::{Answer, Member, YES_OR_NO, answer_yes_or_no, question_type};
 use super::dialect::{Dialect, server_name};
 use super::error::{Fault, Problem};
 use super::unwrap_cloudflare;
-use crate::json::{Form, Json, Object, Value, index_text, is_plain_integer, sort_by_utf16};
-use crate::record::{Builder, Draft, Given, Header, Provider, QuestionType, Record};
+use crate::json::{Form, Json, Object, Utf16Order, Value, index_text, is_plain_integer};
+use crate::record::{Builder, Draft, Header, Provider, QuestionType, Record};
+use crate::text::same;
 
 type Levels<'d> = SmallVec<[Value<'d>; 10]>;
 
@@ -37,12 +39,15 @@ pub(super) fn records(
         _ => response,
     };
     let answers = response.get("answers").and_then(Value::as_object).ok_or(Fault::Response)?;
-    let pairs = paired_by_id(questions, answers).ok_or(Fault::AnswersByKey)?;
+    let mut pairs = Pairs::new();
+    pair_by_id(questions, answers, &mut pairs).ok_or(Fault::AnswersByKey)?;
 
     let model_echo = response.get("model").and_then(Value::as_str);
     let mut records = Builder::new(Header { model, model_echo, ..header }, pairs.len());
     let reader = Reader { dialect, provider: &provider };
-    for &(id, question, answer) in &pairs {
+    let mut order = Utf16Order::default();
+    order.sort(&pairs, |(id, ..)| id.as_bytes());
+    for &(id, question, answer) in order.positions().filter_map(|position| pairs.get(position)) {
         reader
             .read(id, question, answer, &mut records)
             .map_err(|problem| problem.in_question(id))?;
@@ -50,22 +55,26 @@ pub(super) fn records(
     Ok(records.finish())
 }
 
-type Pairs<'d> = SmallVec<[(&'d str, Value<'d>, Value<'d>); 2]>;
+type Pairs<'d> = SmallVec<[(&'d str, Value<'d>, Value<'d>); 12]>;
 
-/// Each question with its answer, sorted by id, if the two objects have the same keys.
-fn paired_by_id<'d>(questions: Object<'d>, answers: Object<'d>) -> Option<Pairs<'d>> {
+/// Finds each question's answer, if the two objects have the same keys.
+#[inline]
+fn pair_by_id<'d>(questions: Object<'d>, answers: Object<'d>, pairs: &mut Pairs<'d>) -> Option<()> {
     if questions.len() != answers.len() {
         return None;
     }
-    let sorted = |object: Object<'d>| {
-        let mut members: SmallVec<[_; 2]> = object.iter().collect();
-        sort_by_utf16(&mut members, |(id, _)| id);
-        members
-    };
-    let (questions, answers) = (sorted(questions), sorted(answers));
-    let pair =
-        |(&(id, question), &(answered, answer))| (id == answered).then_some((id, question, answer));
-    questions.iter().zip(&answers).map(pair).collect()
+    pairs.reserve_exact(questions.len());
+    // Built only if the answers do not keep the questions' order.
+    let mut by_id: Option<HashMap<_, _>> = None;
+    for ((id, question), (answered, beside)) in questions.iter().zip(answers.iter()) {
+        let answer = if same(id, answered) {
+            beside
+        } else {
+            *by_id.get_or_insert_with(|| answers.iter().collect()).get(id)?
+        };
+        pairs.push((id, question, answer));
+    }
+    Some(())
 }
 
 struct Reader<'p> {
@@ -94,7 +103,7 @@ impl Reader<'_> {
             QuestionType::Choice => {
                 let criteria = question.get("criteria").and_then(Value::as_object);
                 let criteria = criteria.filter(|c| c.len() > 0).ok_or(Problem::ChoiceCriteria)?;
-                draft.options.set_keys(criteria.iter().map(|(option, _)| option));
+                draft.options.set_keys(criteria);
             }
             QuestionType::Score => {
                 self.read_levels(question.get("criteria"), &mut levels)?;
@@ -103,7 +112,7 @@ impl Reader<'_> {
             _ => draft.options.set(YES_OR_NO),
         }
 
-        let answer = Answer::new(answer);
+        let answer = Answer(answer);
         draft.details.refused = answer.is_refusal();
         if !draft.details.refused {
             self.read_answer(&answer, &levels, &mut draft)?;
@@ -123,7 +132,7 @@ impl Reader<'_> {
             |count| (1..=most).contains(&count).then_some(()).ok_or(Problem::LevelCount(most));
         if let Some(items) = criteria.and_then(Value::as_array) {
             fits(items.len())?;
-            levels.extend(items.iter());
+            items.iter().for_each(|level| levels.push(level));
         } else if let Some(members) = criteria.and_then(Value::as_object)
             && keyed
             && members.iter().all(|(key, _)| is_plain_integer(key))
@@ -227,8 +236,7 @@ impl Reader<'_> {
 
 fn read_probabilities<'d>(answer: &Answer<'d>, draft: &mut Draft<'d>) -> Result<(), Problem> {
     if let Some(given) = answer.get(Member::Probabilities) {
-        let given = given.as_object().ok_or(Problem::Probabilities)?;
-        draft.set_probabilities(given.iter().map(|(key, value)| (key, Given::of(Some(value)))));
+        draft.set_probabilities_from(given.as_object().ok_or(Problem::Probabilities)?);
     }
     Ok(())
 }

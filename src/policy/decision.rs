@@ -5,6 +5,7 @@ use time::OffsetDateTime;
 
 use super::Pin;
 use crate::json::Digest;
+use crate::text::same;
 use crate::word::words;
 
 #[derive(Debug)]
@@ -59,7 +60,7 @@ impl Decision {
     /// The options that authorize `operation`, in order.
     #[inline]
     pub(crate) fn options_for(&self, operation: &str) -> impl Iterator<Item = &str> + Clone {
-        let mapped = self.operations.iter().filter(move |(_, mapped)| mapped == operation);
+        let mapped = self.operations.iter().filter(move |(_, mapped)| same(&**mapped, operation));
         mapped.map(|(option, _)| option.as_str())
     }
 }

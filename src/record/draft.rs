@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{ConfidenceSource, QuestionType, Shape};
-use crate::json::{Digest, Value, in_member_order};
+use crate::json::{Digest, Object, Value, in_member_order};
 use crate::record::Provider;
+use crate::text::same;
 
 /// What all the records of one exchange share.
 pub(crate) struct Header<'d> {
@@ -32,7 +33,8 @@ pub(crate) struct Binding {
 pub(crate) struct Draft<'d> {
     pub(crate) question_id: &'d str,
     pub(crate) options: Options<'d>,
-    pub(super) probabilities: Option<SmallVec<[(&'d str, Given<'d>); 8]>>,
+    pub(super) has_probabilities: bool,
+    pub(super) probabilities: SmallVec<[(&'d str, Given<'d>); 8]>,
     pub(crate) selected: Option<&'d str>,
     pub(crate) details: Details,
 }
@@ -57,19 +59,20 @@ pub(crate) enum Given<'d> {
 }
 
 impl<'d> Given<'d> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(value: Option<Value<'d>>) -> Self {
         value.and_then(Value::as_f64).map_or(Self::Other(value), Self::Number)
     }
 }
 
 impl<'d> Draft<'d> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(question_id: &'d str, question_type: QuestionType) -> Self {
         Self {
             question_id,
             options: Options::default(),
-            probabilities: None,
+            has_probabilities: false,
+            probabilities: SmallVec::new(),
             selected: None,
             details: Details {
                 question_type,
@@ -83,19 +86,41 @@ impl<'d> Draft<'d> {
     }
 
     /// Sets the probabilities, whose keys are all different.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_probabilities(
         &mut self,
         given: impl IntoIterator<Item = (&'d str, Given<'d>)>,
     ) {
-        let probabilities = self.probabilities.insert(SmallVec::new());
-        probabilities.extend(given);
-        in_member_order(probabilities, |(key, _)| key);
+        self.probabilities.clear();
+        for (key, given) in given {
+            self.add_probability(key, given);
+        }
+        self.end_probabilities();
+    }
+
+    pub(crate) fn set_probabilities_from(&mut self, object: Object<'d>) {
+        self.probabilities.reserve(object.len());
+        for (key, value) in object.iter() {
+            self.add_probability(key, Given::of(Some(value)));
+        }
+        self.end_probabilities();
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_probability(&mut self, key: &'d str, given: Given<'d>) {
+        self.probabilities.push((key, given));
+    }
+
+    /// Says that the probabilities are those added, even if they are none.
+    #[inline]
+    pub(crate) fn end_probabilities(&mut self) {
+        self.has_probabilities = true;
+        in_member_order(&mut self.probabilities, |(key, _)| key);
     }
 
     /// The first key with the greatest number.
     pub(crate) fn peak(&self) -> Option<&'d str> {
-        let numbers = self.probabilities.iter().flatten().filter_map(|&(key, given)| match given {
+        let numbers = self.probabilities.iter().filter_map(|&(key, given)| match given {
             Given::Number(number) => Some((key, number)),
             Given::Other(_) => None,
         });
@@ -115,18 +140,29 @@ impl<'d> Options<'d> {
     /// Up to this many, a search is quicker than a table.
     const FEW: usize = 16;
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, names: impl IntoIterator<Item = &'d str>) {
         self.names.clear();
-        self.names.extend(names);
-        self.positions.take();
+        for name in names {
+            self.add(name);
+        }
     }
 
     /// Sets the options to an object's keys, in member order.
     #[inline]
-    pub(crate) fn set_keys(&mut self, keys: impl IntoIterator<Item = &'d str>) {
-        self.set(keys);
+    pub(crate) fn set_keys(&mut self, object: Object<'d>) {
+        self.names.reserve(object.len());
+        self.names.clear();
+        for (key, _) in object.iter() {
+            self.add(key);
+        }
         in_member_order(&mut self.names, |name| name);
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, name: &'d str) {
+        self.names.push(name);
+        self.positions.take();
     }
 
     #[inline]
@@ -135,20 +171,34 @@ impl<'d> Options<'d> {
     }
 
     /// Where `name` stands. Answers mostly keep the question's order, so `likely` is tried first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position(&self, name: &str, likely: usize) -> Option<usize> {
-        if self.names.get(likely) == Some(&name) { Some(likely) } else { self.search(name) }
+        if self.names.get(likely).is_some_and(|there| same(there, name)) {
+            Some(likely)
+        } else {
+            self.search(name)
+        }
     }
 
     pub(crate) fn are_distinct(&self) -> bool {
-        self.names.iter().enumerate().all(|(index, name)| self.search(name) == Some(index))
+        if self.names.len() > Self::FEW {
+            return self.table().len() == self.names.len();
+        }
+        let names = self.names();
+        names
+            .iter()
+            .zip(1..)
+            .all(|(name, next)| !names.iter().skip(next).any(|other| same(other, name)))
     }
 
     fn search(&self, name: &str) -> Option<usize> {
         if self.names.len() <= Self::FEW {
-            return self.names.iter().position(|&option| option == name);
+            return self.names.iter().position(|option| same(option, name));
         }
-        let table = || self.names.iter().copied().zip(0..).collect();
-        self.positions.get_or_init(table).get(name).copied()
+        self.table().get(name).copied()
+    }
+
+    fn table(&self) -> &HashMap<&'d str, usize> {
+        self.positions.get_or_init(|| self.names.iter().copied().zip(0..).collect())
     }
 }

@@ -1,10 +1,11 @@
 //! A record's JSON, written and read back.
 
 use super::draft::Details;
-use super::store::{Amount, Share, Store};
-use super::{Binding, Builder, Draft, Given, Header, Provider, Record, Shape};
+use super::store::{Share, Store};
+use super::{Binding, Builder, Draft, Header, Provider, Record, Shape};
 use crate::json::{
-    Each, FromJson, IfSome, Json, ReadError, Stored, Value, Verbatim, Writer, members,
+    Each, FromJson, IfSome, Json, Literal, ReadError, Stored, Utf8, Value, Verbatim, Writer,
+    members,
 };
 
 const OBJECT: &str = "curbi.decision.v1";
@@ -15,7 +16,7 @@ impl Json for Record {
         // The adapter happens to add this member last to one kind of record.
         let refused_comes_last = details.refused && store.shape == Shape::Decisions;
         members!(out, {
-            "object": OBJECT,
+            "object": Literal(OBJECT),
             "shape": store.shape,
             "provider": store.provider.as_str(),
             "model": self.model(),
@@ -27,7 +28,7 @@ impl Json for Record {
             "question_id": self.question_id(),
             "type": details.question_type,
             "refused": IfSome((!refused_comes_last).then_some(details.refused)),
-            "options": Each(self.options()),
+            "options": Each(store.names(self.answer.options).iter().map(|&name| Utf8(store.bytes(name)))),
             "probabilities": self.shares().map(|shares| Shares(store, shares)),
             "selected": self.selected(),
             "confidence": details.confidence,
@@ -39,7 +40,7 @@ impl Json for Record {
     }
 
     fn size_hint(&self) -> usize {
-        800 + 48 * self.options().len()
+        700 + 48 * self.option_count()
     }
 }
 
@@ -56,17 +57,11 @@ struct Shares<'r>(&'r Store, &'r [Share]);
 impl Json for Shares<'_> {
     fn write(&self, out: &mut Writer) {
         let Self(store, shares) = *self;
-        out.object(shares.iter().map(|share| (store.text(share.key), (store, &share.amount))));
-    }
-}
-
-impl Json for (&Store, &Amount) {
-    #[inline]
-    fn write(&self, out: &mut Writer) {
-        match *self.1 {
-            Amount::Number(number) => number.write(out),
-            Amount::Other(text) => Verbatim(self.0.text(text)).write(out),
-        }
+        let write_value = |share: &Share, out: &mut Writer| match share.number() {
+            Some(number) => number.write(out),
+            None => Verbatim(store.text(store.name(share.other))).write(out),
+        };
+        out.ordered_object(shares, |share| store.bytes(store.name(share.key)), write_value);
     }
 }
 
@@ -94,7 +89,7 @@ impl FromJson for Record {
             return Err(ReadError::Member("options"));
         }
         if let Some(given) = stored.nullable("probabilities", Value::as_object)? {
-            draft.set_probabilities(given.iter().map(|(key, value)| (key, Given::of(Some(value)))));
+            draft.set_probabilities_from(given);
         }
         draft.selected = stored.nullable("selected", Value::as_str)?;
         let level = stored.0.get("expected_level");

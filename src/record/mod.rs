@@ -1,5 +1,7 @@
 //! A record: one question and its answer, in one form for every vendor.
 
+#![allow(clippy::inline_always, reason = "measured: a call here costs more than the work in it")]
+
 mod draft;
 mod json;
 mod provider;
@@ -12,8 +14,9 @@ pub(crate) use draft::{Binding, Draft, Given, Header};
 pub use provider::Provider;
 pub(crate) use store::Builder;
 
-use self::store::{Amount, Answer, Share, Span, Store};
+use self::store::{Answer, Share, Span, Store};
 use crate::json::{Digest, FromJson, Json, ReadError, serde_through_json};
+use crate::text::same;
 use crate::word::words;
 
 words! {
@@ -126,12 +129,16 @@ impl Record {
 
     /// The answers that the question offered, in order.
     pub fn options(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.store.options(self.answer.options).iter().map(|&option| self.store.text(option))
+        self.store.names(self.answer.options).iter().map(|&option| self.store.text(option))
     }
 
     /// The probabilities as answered, unchecked. A value that is not a number is `None`.
     pub fn probabilities(&self) -> Option<impl ExactSizeIterator<Item = (&str, Option<f64>)>> {
-        Some(self.shares()?.iter().map(|share| (self.store.text(share.key), share.number())))
+        Some(
+            self.shares()?
+                .iter()
+                .map(|share| (self.store.text(self.store.name(share.key)), share.number())),
+        )
     }
 
     /// The number that the answer gives to `option`.
@@ -141,7 +148,7 @@ impl Record {
 
     /// The option that the model chose.
     pub fn selected(&self) -> Option<&str> {
-        self.text(self.answer.selected)
+        self.text(self.answer.selected.map(|name| self.store.name(name)))
     }
 
     /// The vendor's own measure. It means something else at each vendor, so no rule reads it.
@@ -188,12 +195,27 @@ impl Record {
     pub(crate) fn probabilities_by_position(
         &self,
     ) -> Option<impl ExactSizeIterator<Item = (Option<u32>, Option<f64>)>> {
-        Some(self.shares()?.iter().map(|share| (share.option, share.number())))
+        Some(
+            self.shares()?
+                .iter()
+                .map(|share| (self.answer.options.position(share.key), share.number())),
+        )
     }
 
     /// The selected option's position among the options.
     pub(crate) fn selected_position(&self) -> Option<u32> {
-        self.answer.selected_option
+        self.answer.options.position(self.answer.selected?)
+    }
+
+    #[inline]
+    pub(crate) fn option_count(&self) -> usize {
+        self.answer.options.len()
+    }
+
+    #[inline]
+    pub(crate) fn answers(&self, question: &str) -> bool {
+        self.answer.question_id.len() == question.len()
+            && same(self.store.bytes(self.answer.question_id), question)
     }
 
     #[inline]
@@ -204,16 +226,6 @@ impl Record {
     #[inline]
     fn text(&self, span: Option<Span>) -> Option<&str> {
         span.map(|span| self.store.text(span))
-    }
-}
-
-impl Share {
-    #[inline]
-    fn number(&self) -> Option<f64> {
-        match self.amount {
-            Amount::Number(number) => Some(number),
-            Amount::Other(_) => None,
-        }
     }
 }
 

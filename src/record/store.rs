@@ -9,7 +9,7 @@ use super::draft::{Binding, Details, Draft, Given, Header};
 use super::{Provider, Record, Shape};
 use crate::json::Json;
 
-pub(crate) struct Store {
+pub(super) struct Store {
     pub(super) shape: Shape,
     pub(super) provider: Provider,
     pub(super) model: Span,
@@ -18,8 +18,9 @@ pub(crate) struct Store {
     pub(super) response: Binding,
     pub(super) received_at: Option<Span>,
     text: String,
-    options: SmallVec<[Span; 4]>,
-    shares: SmallVec<[Share; 4]>,
+    /// For each record its options, then any other text that its answer has.
+    names: Vec<Span>,
+    shares: Vec<Share>,
 }
 
 /// A part of one of the store's lists.
@@ -35,26 +36,29 @@ pub(super) struct Answer {
     pub(super) question_id: Span,
     pub(super) options: Span,
     pub(super) probabilities: Option<Span>,
-    pub(super) selected: Option<Span>,
-    /// Where `selected` stands among the options, if it is one.
-    pub(super) selected_option: Option<u32>,
+    pub(super) selected: Option<Name>,
     pub(super) details: Details,
 }
+
+/// A position in the store's names.
+#[derive(Clone, Copy)]
+pub(super) struct Name(u32);
 
 /// One member of a record's `probabilities`.
 #[derive(Clone, Copy)]
 pub(super) struct Share {
-    pub(super) key: Span,
-    /// Where the key stands among the options, if it is one.
-    pub(super) option: Option<u32>,
-    pub(super) amount: Amount,
+    pub(super) key: Name,
+    /// The value's text form, if it is not a number.
+    pub(super) other: Name,
+    /// NaN, which JSON cannot give, if the value is not a number.
+    number: f64,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Amount {
-    Number(f64),
-    /// The text form of anything else.
-    Other(Span),
+impl Share {
+    #[inline]
+    pub(super) fn number(self) -> Option<f64> {
+        (!self.number.is_nan()).then_some(self.number)
+    }
 }
 
 impl Span {
@@ -67,12 +71,23 @@ impl Span {
     fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
+
+    #[inline]
+    pub(super) fn len(self) -> usize {
+        self.range().len()
+    }
+
+    /// Where `name` stands among these names, if it is one of them.
+    #[inline]
+    pub(super) fn position(self, name: Name) -> Option<u32> {
+        (name.0 < self.end).then(|| name.0.wrapping_sub(self.start))
+    }
 }
 
-/// The limit on a body keeps every offset far below 2³².
 #[inline]
+#[expect(clippy::cast_possible_truncation, reason = "the parser's limit keeps offsets under 2³²")]
 fn narrow(offset: usize) -> u32 {
-    u32::try_from(offset).unwrap_or(u32::MAX)
+    offset as u32
 }
 
 impl Store {
@@ -81,21 +96,41 @@ impl Store {
         self.text.get(span.range()).unwrap_or_default()
     }
 
+    /// The same without the checks that make it a `str`.
     #[inline]
-    pub(super) fn options(&self, span: Span) -> &[Span] {
-        self.options.get(span.range()).unwrap_or_default()
+    pub(super) fn bytes(&self, span: Span) -> &[u8] {
+        self.text.as_bytes().get(span.range()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn name(&self, name: Name) -> Span {
+        self.names.get(name.0 as usize).copied().unwrap_or(Span { start: 0, end: 0 })
+    }
+
+    #[inline]
+    pub(super) fn names(&self, span: Span) -> &[Span] {
+        self.names.get(span.range()).unwrap_or_default()
     }
 
     #[inline]
     pub(super) fn shares(&self, span: Span) -> &[Share] {
         self.shares.get(span.range()).unwrap_or_default()
     }
-}
 
-/// Collects one exchange's drafts, and turns them into records.
-pub(crate) struct Builder {
-    store: Store,
-    answers: SmallVec<[Answer; 1]>,
+    #[inline]
+    fn add_name(&mut self, name: &str) -> Name {
+        self.names.push(append(&mut self.text, name));
+        Name(narrow(self.names.len() - 1))
+    }
+
+    /// The name of the option that equals `key`, or else a new one.
+    #[inline(always)]
+    fn name_for(&mut self, key: &str, likely: usize, draft: &Draft<'_>, options: Span) -> Name {
+        match draft.options.position(key, likely) {
+            Some(position) => Name(options.start + narrow(position)),
+            None => self.add_name(key),
+        }
+    }
 }
 
 #[inline]
@@ -105,13 +140,19 @@ fn append(text: &mut String, piece: &str) -> Span {
     Span::new(start..text.len())
 }
 
+/// Collects one exchange's drafts, and turns them into records.
+pub(crate) struct Builder {
+    store: Store,
+    answers: SmallVec<[Answer; 1]>,
+}
+
 impl Builder {
     /// Prepares for this many `questions`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(header: Header<'_>, questions: usize) -> Self {
-        // Enough for a usual question, and harmless when a body claims millions.
+        // Enough for usual questions, and harmless when a body claims millions.
         let usual = questions.min(1024);
-        let mut text = String::with_capacity(128 + 64 * usual);
+        let mut text = String::with_capacity(128 + 48 * usual);
         let store = Store {
             shape: header.shape,
             provider: header.provider,
@@ -121,52 +162,47 @@ impl Builder {
             response: header.response,
             received_at: header.received_at.map(|time| append(&mut text, time)),
             text,
-            options: SmallVec::with_capacity(4 * usual),
-            shares: SmallVec::with_capacity(4 * usual),
+            names: Vec::with_capacity(8 + 4 * usual),
+            shares: Vec::with_capacity(8 + 4 * usual),
         };
         Self { store, answers: SmallVec::with_capacity(usual) }
     }
 
     pub(crate) fn push(&mut self, draft: &Draft<'_>) {
-        let Store { text, options, shares, .. } = &mut self.store;
-        let first_option = options.len();
-        options.extend(draft.options.names().iter().map(|name| append(text, name)));
+        let store = &mut self.store;
+        let question_id = append(&mut store.text, draft.question_id);
+        let first_name = store.names.len();
+        store.names.extend(draft.options.names().iter().map(|name| append(&mut store.text, name)));
+        let options = Span::new(first_name..store.names.len());
 
-        // A key that is an option shares that option's text.
-        let place = |text: &mut String, key: &str, likely: usize| {
-            let option = draft.options.position(key, likely);
-            let shared = option.and_then(|option| options.get(first_option + option).copied());
-            (shared.unwrap_or_else(|| append(text, key)), option.map(narrow))
-        };
-        let mut selected_at = 0;
-        let probabilities = draft.probabilities.as_ref().map(|given| {
-            let first_share = shares.len();
-            shares.extend(given.iter().enumerate().map(|(index, &(name, given))| {
-                let (key, option) = place(text, name, index);
-                let amount = match given {
-                    Given::Number(number) => Amount::Number(number),
-                    Given::Other(value) => Amount::Other(append(text, &value.to_text())),
-                };
-                // The selected option is nearly always the one with more than half.
-                if matches!(amount, Amount::Number(0.5..)) {
-                    selected_at = option.unwrap_or_default() as usize;
-                }
-                Share { key, option, amount }
-            }));
-            Span::new(first_share..shares.len())
-        });
-        let selected = draft.selected.map(|name| place(text, name, selected_at));
+        let first_share = store.shares.len();
+        let mut likely_selected = 0;
+        store.shares.reserve(draft.probabilities.len());
+        for (index, &(key, ref given)) in draft.probabilities.iter().enumerate() {
+            let key = store.name_for(key, index, draft, options);
+            let (number, other) = match *given {
+                Given::Number(number) => (number, key),
+                Given::Other(value) => (f64::NAN, store.add_name(&value.to_text())),
+            };
+            if number > 0.5 {
+                likely_selected = options.position(key).unwrap_or_default() as usize;
+            }
+            store.shares.push(Share { key, other, number });
+        }
         self.answers.push(Answer {
-            question_id: append(text, draft.question_id),
-            options: Span::new(first_option..options.len()),
-            probabilities,
-            selected: selected.map(|(name, _)| name),
-            selected_option: selected.and_then(|(_, option)| option),
+            question_id,
+            options,
+            probabilities: draft
+                .has_probabilities
+                .then(|| Span::new(first_share..store.shares.len())),
+            selected: draft
+                .selected
+                .map(|name| store.name_for(name, likely_selected, draft, options)),
             details: draft.details,
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(self) -> Vec<Record> {
         let stores = std::iter::repeat_n(Arc::new(self.store), self.answers.len());
         stores.zip(&self.answers).map(|(store, &answer)| Record { store, answer }).collect()

@@ -71,7 +71,11 @@ pub(crate) fn answers_to<'r>(
     records: &'r [Record],
 ) -> SmallVec<[&'r Record; 4]> {
     let question = decision.id.as_str();
-    records.iter().filter(|record| record.question_id() == question).collect()
+    let mut answers = SmallVec::new();
+    for record in records.iter().filter(|record| record.answers(question)) {
+        answers.push(record);
+    }
+    answers
 }
 
 /// Routes records that all answer this decision's question.

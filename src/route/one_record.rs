@@ -3,6 +3,7 @@
 use super::cause::{Cause, Flaw};
 use crate::policy::Decision;
 use crate::record::Record;
+use crate::text::same;
 
 /// Binary rounding never decides: 0.7 − 0.2 meets a margin of 0.5. This is far above the error of
 /// any sum of probabilities, and far below any difference that a model means.
@@ -68,7 +69,7 @@ pub(super) fn standing(record: &Record) -> Option<(f64, f64)> {
 #[inline]
 fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> {
     let given = record.probabilities_by_position().ok_or(Flaw::NoProbabilities)?;
-    let options = record.options().len();
+    let options = record.option_count();
     if given.len() != options {
         return Err(Flaw::KeysAreNotOptions);
     }
@@ -86,7 +87,8 @@ fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> 
     }
 
     let (probability, lead) = standing(record).ok_or(Flaw::NoOptionSelected)?;
-    if !decision.allowed.iter().any(|allowed| Some(allowed.as_str()) == record.selected()) {
+    let selected = record.selected().unwrap_or_default();
+    if !decision.allowed.iter().any(|allowed| same(&**allowed, selected)) {
         return Err(Flaw::NotAllowed);
     }
     if !reaches(lead, 0.0) {

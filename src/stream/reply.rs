@@ -37,7 +37,8 @@ impl Json for Reply<'_> {
     fn write(&self, out: &mut Writer) {
         let Self { echo, ruling, error } = self;
         let next = ruling.map(Ruling::next);
-        let explanation = ruling.map(Ruling::to_string);
+        let explanation =
+            ruling.map(Ruling::to_string).or_else(|| Some(Printable(error.as_ref()?).to_string()));
         members!(out, {
             "id": echo.id.as_deref().map(Verbatim),
             "operation": ruling.map(Ruling::operation).or(echo.operation.as_deref()),
@@ -46,7 +47,7 @@ impl Json for Reply<'_> {
             "next": next,
             "decisions": Each(ruling.map(Ruling::guards).unwrap_or_default()),
             "resolution": ruling.and_then(Ruling::resolution),
-            "explanation": explanation.or_else(|| error.as_ref().map(|e| Printable(e).to_string())),
+            "explanation": explanation,
             "error": error,
         });
     }

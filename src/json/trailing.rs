@@ -1,0 +1,56 @@
+//! A hash that follows close behind a reader or a writer.
+//!
+//! SHA-256 is one long chain of dependent instructions. Fed a block at a time, it leaves the
+//! processor free to parse or write the next bytes while it waits.
+
+use sha2::{Digest as _, Sha256};
+
+use super::Digest;
+
+const BLOCK: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct TrailingHash {
+    hasher: Sha256,
+    /// The end of the next block to hash.
+    due: usize,
+}
+
+impl TrailingHash {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { hasher: Sha256::new(), due: BLOCK }
+    }
+
+    /// One that never has a block due, for when no digest is wanted.
+    #[inline]
+    pub(super) fn idle() -> Self {
+        Self { due: usize::MAX / 2, ..Self::new() }
+    }
+
+    /// Hashes the next `BLOCKS` blocks of `bytes`, if they all lie before `settled`.
+    #[inline(always)]
+    pub(super) fn keep_up<const BLOCKS: usize>(&mut self, bytes: &[u8], settled: usize) {
+        if settled >= self.due + (BLOCKS - 1) * BLOCK {
+            std::hint::cold_path();
+            self.advance::<BLOCKS>(bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn advance<const BLOCKS: usize>(&mut self, bytes: &[u8]) {
+        if let Some(blocks) =
+            bytes.get(self.due - BLOCK..).and_then(|rest| rest.get(..BLOCKS * BLOCK))
+        {
+            self.hasher.update(blocks);
+            self.due += BLOCKS * BLOCK;
+        }
+    }
+
+    /// The digest of all of `bytes`.
+    #[inline]
+    pub(super) fn finish(&mut self, bytes: &[u8]) -> Digest {
+        self.hasher.update(bytes.get(self.due - BLOCK..).unwrap_or_default());
+        Digest::from(<[u8; 32]>::from(self.hasher.finalize_reset()))
+    }
+}
