@@ -28,8 +28,6 @@ mod reply;
 mod resolution;
 mod service;
 mod settings;
-mod soft;
-pub(crate) mod stored;
 
 pub use ureq::http;
 
@@ -40,8 +38,8 @@ pub use self::reply::Confidence;
 use self::service::Service;
 pub use self::service::{CallError, MAX_REPLY_BYTES};
 pub use self::settings::{Settings, SettingsError};
-pub use self::soft::is_soft;
 use crate::gate::Verdict;
+pub use crate::gate::soft::is_soft;
 use crate::json::Value;
 
 /// The most arrays and objects inside one another in an action or a reply. Both are stored, and

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::stored::Decision;
 use super::{CallError, DEEPEST, depth, shortened};
+use crate::gate::stored_resolution::Decision;
 use crate::json::{Json, Value};
 use crate::word::words;
 

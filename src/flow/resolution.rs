@@ -2,9 +2,9 @@
 
 use super::question::observed_at;
 use super::reply::Reply;
-use super::soft::holding;
-use super::stored::{Decision, FORMAT, StoredResolution};
 use super::{Confidence, shortened};
+use crate::gate::soft::holding;
+use crate::gate::stored_resolution::{Decision, FORMAT, StoredResolution};
 use crate::gate::{Hold, Resolution, Ruling, Verdict};
 use crate::json::{Digest, Document, Each, IfSome, Json, Verbatim, Writer, members};
 

@@ -8,6 +8,10 @@ mod lint;
 mod plan;
 mod ruling;
 mod section;
+#[cfg(any(feature = "flow", feature = "log"))]
+pub(crate) mod soft;
+#[cfg(any(feature = "flow", feature = "log"))]
+pub(crate) mod stored_resolution;
 mod timestamp;
 mod unusable;
 mod verdict;
@@ -23,6 +27,8 @@ pub use ruling::{GuardRuling, Next, Resolution, Ruling};
 pub use timestamp::{InvalidTimestamp, Timestamp};
 pub use unusable::{Unusable, UnusableCause};
 pub use verdict::{Hold, Permit, Verdict};
+#[cfg(feature = "log")]
+pub(crate) use {soft::is_soft, stored_resolution::StoredResolution};
 
 use self::plan::Plan;
 use self::section::Section;

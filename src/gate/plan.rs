@@ -14,7 +14,7 @@ use crate::policy::Decision;
 pub(crate) struct Plan {
     pub(crate) guards: Vec<Guard>,
     /// The strictest of the entries' limits.
-    pub(super) max_age_seconds: f64,
+    pub(crate) max_age_seconds: f64,
     /// For each entry that binds the subject, the places of which one must name it.
     pub(super) subject_at: Vec<Vec<Pointer>>,
     pub(super) request_parts: Wanted,

@@ -9,7 +9,7 @@ use crate::json::{Json, Object, Value, Writer};
 use crate::record::Provider;
 
 /// Every member that a decision may have.
-pub(crate) const MEMBERS: [&str; 10] = [
+pub(super) const MEMBERS: [&str; 10] = [
     "allowed",
     "act_at",
     "min_margin",

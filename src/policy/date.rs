@@ -6,7 +6,7 @@
 use time::{Date, Month};
 
 /// Milliseconds since 1970, if `text` is a real date.
-pub(super) fn parse(text: &str) -> Option<f64> {
+pub(crate) fn parse(text: &str) -> Option<f64> {
     let mut rest = Rest(text);
     let year = rest.number(4, 9999)?;
     let month = Month::try_from(rest.after('-')?.two_digits(12)?).ok()?;

@@ -1,6 +1,6 @@
 //! Why a policy does not compile, or cannot be applied. The messages are the adapter's.
 
-use super::DECISION_MEMBERS;
+use super::compile::MEMBERS;
 use crate::json::{JsonError, Value};
 use crate::text::suggestion;
 
@@ -108,8 +108,8 @@ impl Rule {
         let items =
             |key| decision.get(key).and_then(Value::as_array).into_iter().flat_map(|a| a.iter());
         match self {
-            Self::UnknownField(field) => suggestion(field, DECISION_MEMBERS)
-                .or_else(|| Some(format!("a decision may have {}", DECISION_MEMBERS.join(", ")))),
+            Self::UnknownField(field) => suggestion(field, MEMBERS)
+                .or_else(|| Some(format!("a decision may have {}", MEMBERS.join(", ")))),
             Self::Allowed => items("allowed").any(|option| !option.is_string()).then(|| {
                 "options are text, so put quotes around \"true\", \"false\" and numbers".to_owned()
             }),

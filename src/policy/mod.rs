@@ -1,7 +1,7 @@
 //! A policy: for each question, how sure an answer must be, and what it may authorize.
 
 mod compile;
-mod date;
+pub(crate) mod date;
 mod decision;
 mod error;
 mod pin;
@@ -11,7 +11,6 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smol_str::SmolStr;
 
-pub(crate) use compile::MEMBERS as DECISION_MEMBERS;
 pub(crate) use decision::{Below, Calibration, Consensus, Decision};
 pub use error::{DecisionError, PolicyError};
 pub(crate) use pin::{Pin, alias_stem, short_name};

@@ -110,7 +110,7 @@ pub(crate) fn route_answers(
 
 /// Whether the answers would be held even if nothing else were wrong with them: for the wrong
 /// model, a coin flip, a hollow consensus or a calibration from the future.
-#[cfg(feature = "flow")]
+#[cfg(any(feature = "flow", feature = "log"))]
 pub(crate) fn trips_a_safeguard(
     decision: &Decision,
     answers: &[&Record],

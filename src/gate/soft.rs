@@ -24,7 +24,7 @@ pub fn is_soft(ruling: &Ruling) -> bool {
 }
 
 /// The guards that do not allow the action.
-pub(super) fn holding(ruling: &Ruling) -> impl Iterator<Item = &GuardRuling> {
+pub(crate) fn holding(ruling: &Ruling) -> impl Iterator<Item = &GuardRuling> {
     ruling.guards().iter().filter(|guard| guard.next() != Next::Proceed)
 }
 

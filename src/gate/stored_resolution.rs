@@ -1,4 +1,4 @@
-//! Reading a resolution record back. It needs nothing but the core.
+//! Reading a resolution record back. Flow writes it, and the log checks it.
 
 use crate::gate::Next;
 use crate::json::{Digest, Json, Object, ReadError, Stored, Value, Writer};
