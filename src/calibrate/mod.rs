@@ -1,1 +1,45 @@
-//! Chooses a threshold with a statistical guarantee.
+//! Finds the lowest `act_at` that labelled answers can vouch for, and writes it into a policy.
+//!
+//! The guarantee: with a chosen confidence, at least a chosen share of the answers that authorize
+//! an operation are right, for each operation. It assumes that the labelled cases are an
+//! independent sample of the traffic to come, answered by the same model.
+//!
+//! ```
+//! use curbi_decisions::PolicyFile;
+//! use curbi_decisions::calibrate::{Sample, Target};
+//! use curbi_decisions::eval::Source;
+//!
+//! let gate = PolicyFile::open("examples/calibrate/policy.yaml")?.gate()?;
+//! let answers = Source::open("examples/calibrate/refunds.csv")?;
+//! let sample = Sample::read_for(answers, gate.policy(), "refund_eligible")?;
+//!
+//! let calibration = sample.calibrate(Target::new(0.95, 0.95)?);
+//! assert!(calibration.act_at().is_some());
+//! assert!(calibration.accuracy() > Some(0.95));
+//!
+//! // These labels are too few to vouch for 99.9%, so there is no threshold to write.
+//! assert_eq!(sample.calibrate(Target::new(0.999, 0.95)?).act_at(), None);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod advice;
+mod calibration;
+mod error;
+mod explain;
+mod labels;
+mod ladder;
+mod model;
+mod read;
+mod row;
+mod rules;
+mod sample;
+mod target;
+pub(crate) mod wording;
+mod write;
+
+pub use calibration::{Calibration, Group};
+pub use error::Error;
+pub(crate) use explain::ASSUMPTION;
+pub(crate) use ladder::{Ladder, Point, Rung};
+pub use sample::Sample;
+pub use target::Target;

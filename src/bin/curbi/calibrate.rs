@@ -1,10 +1,114 @@
 //! `curbi calibrate`.
 
-use crate::terminal::Status;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, bail, ensure};
+use curbi_decisions::calibrate::{Sample, Target};
+use curbi_decisions::eval::{Source, check_output};
+use curbi_decisions::{Policy, Printable, compile_decision_policy, html};
+use time::OffsetDateTime;
+
+use crate::terminal::{self, Status};
+
+/// Find the lowest act_at that labelled answers can vouch for, and write it into a policy
+///
+/// The guarantee: with the given confidence, at least the given share of the answers that authorize
+/// an operation are right, for each operation. Exits 0 with a threshold, and 1 with none.
 #[derive(clap::Args)]
-pub struct Args {}
+#[expect(clippy::doc_markdown, reason = "this is help text, not Markdown")]
+#[command(after_help = "Examples:\n  curbi calibrate answers.csv --accuracy 0.97\n  \
+    curbi calibrate report.json --accuracy 0.97 --policy policy.yaml --question refund_eligible --write")]
+pub struct Args {
+    /// Labelled answers: .jsonl, .json or .csv, a report of `curbi eval test`, or production records
+    data: PathBuf,
+    /// The least share of the answers acted on that must be right, such as 0.97
+    #[arg(long, value_name = "A")]
+    accuracy: f64,
+    /// How sure that guarantee must be
+    #[arg(long, value_name = "C", default_value_t = 0.95)]
+    confidence: f64,
+    /// Count only the answers that this policy would act on, for each of its operations
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The decision that the data answers [default: the policy's only one]
+    #[arg(long, value_name = "ID", requires = "policy")]
+    question: Option<String>,
+    /// Write the threshold and its calibration into the policy
+    #[arg(long, requires = "policy")]
+    write: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write a self-contained page with the plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
 
-pub fn run(_: &Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(args: &Args) -> Result<Status> {
+    let target = Target::new(args.accuracy, args.confidence)?;
+    check_files(args)?;
+    let policy = args.policy.as_deref().map(compile).transpose()?;
+    let data = Source::new(&args.data, terminal::open(&args.data)?);
+    let sample = match &policy {
+        Some(policy) => Sample::read_for(data, policy, question(args, policy)?)?,
+        None => Sample::read(data)?,
+    };
+    let calibration = sample.calibrate(target);
+
+    // The policy comes last, so that a command that could not run has not changed it.
+    if let Some(path) = &args.html {
+        html::calibration(&calibration).save(path)?;
+    }
+    let written = match args.policy.as_ref().filter(|_| args.write) {
+        Some(path) if calibration.act_at().is_none() => Some((path, None)),
+        Some(path) => Some((path, Some(calibration.write(path, OffsetDateTime::now_utc())?))),
+        None => None,
+    };
+    terminal::print(|out| {
+        let text =
+            if args.json { serde_json::to_string(&calibration)? } else { calibration.to_string() };
+        writeln!(out, "{text}")
+    })?;
+    if args.json {
+        calibration.notes().iter().map(Printable).for_each(terminal::note);
+    }
+    if let Some((path, lints)) = written {
+        let file = Printable(path.display());
+        let done = if lints.is_some() { "wrote act_at and calibration" } else { "not changed" };
+        terminal::note(format_args!("{file}: {done}"));
+        for lint in lints.iter().flatten() {
+            terminal::note(format_args!("{file}: {lint}"));
+        }
+    }
+    Ok(Status::yes_if(calibration.act_at().is_some()))
+}
+
+fn check_files(args: &Args) -> Result<()> {
+    if args.policy.as_deref() == Some(Path::new("-")) {
+        ensure!(!args.write, "--write needs the policy's file, not standard input");
+        ensure!(args.data != Path::new("-"), "only one file can come from standard input");
+    }
+    if let Some(page) = &args.html {
+        check_output(page, args.policy.iter().chain([&args.data]))?;
+    }
+    Ok(())
+}
+
+/// Only compiles it: what lint would refuse is often just what calibrating mends.
+fn compile(path: &Path) -> Result<Policy> {
+    let file = terminal::read_policy(path)?;
+    file.lint(OffsetDateTime::now_utc())?;
+    compile_decision_policy(file.to_json()?).with_context(|| path.display().to_string())
+}
+
+fn question<'a>(args: &'a Args, policy: &'a Policy) -> Result<&'a str> {
+    let known: Vec<_> = policy.questions().collect();
+    match (args.question.as_deref(), known.as_slice()) {
+        (Some(question), _) if known.contains(&question) => Ok(question),
+        (None, [only]) => Ok(only),
+        (Some(question), _) => {
+            bail!("the policy has no decision {question:?}; it has {}", known.join(", "))
+        }
+        (None, _) => bail!("name a decision with --question; the policy has {}", known.join(", ")),
+    }
 }

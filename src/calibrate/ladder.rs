@@ -1,0 +1,144 @@
+//! The method: answers from the surest down, and the lowest threshold among them that is certified.
+//!
+//! This is fixed-sequence testing with several starts (Learn then Test, Angelopoulos and others),
+//! in which the risk that one start has not spent passes on to the next (Wiens's fallback).
+
+use std::ops::Range;
+
+use super::target::{STARTS, Target};
+use crate::eval::metrics::stats::Tally;
+use crate::route::reaches;
+
+/// A labelled answer that acts at any threshold that its probability reaches.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Rung {
+    pub(crate) probability: f64,
+    pub(crate) group: usize,
+    pub(crate) is_right: bool,
+    /// Whether the label, even if it is another option, calls for the group's operation.
+    pub(crate) is_warranted: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Ladder {
+    /// The surest first.
+    rungs: Vec<Rung>,
+    /// Each distinct threshold, the highest first, with the rungs that begin to act at it.
+    candidates: Vec<(f64, Range<usize>)>,
+    groups: usize,
+}
+
+/// What the sample shows at one threshold.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Point {
+    pub(crate) threshold: f64,
+    pub(crate) right: Tally,
+    /// The accuracy of the worst group that acts at all.
+    pub(crate) weakest: f64,
+}
+
+impl Ladder {
+    pub(crate) fn new(mut rungs: Vec<Rung>, groups: usize) -> Self {
+        rungs.sort_unstable_by(|a, b| b.probability.total_cmp(&a.probability));
+        let mut candidates: Vec<(f64, Range<usize>)> = Vec::new();
+        let mut acting = 0;
+        for rung in &rungs {
+            let threshold = (rung.probability * 1e9).round() / 1e9;
+            if candidates.last().is_none_or(|(last, _)| threshold < *last) {
+                let rest = rungs[acting..].iter();
+                let more = rest.take_while(|rung| reaches(rung.probability, threshold)).count();
+                candidates.push((threshold, acting..acting + more));
+                acting += more;
+            }
+        }
+        Self { rungs, candidates, groups }
+    }
+
+    pub(super) fn acting_at(&self, threshold: f64) -> &[Rung] {
+        &self.rungs[..self.rungs.partition_point(|rung| reaches(rung.probability, threshold))]
+    }
+
+    /// For each group, how many of `rungs` it has and how many of those are right.
+    pub(super) fn tally(&self, rungs: &[Rung]) -> Vec<Tally> {
+        let mut tallies = vec![Tally::default(); self.groups];
+        count(&mut tallies, rungs);
+        tallies
+    }
+
+    /// The same for all the answers, whatever the threshold.
+    pub(crate) fn tally_all(&self) -> Vec<Tally> {
+        self.tally(&self.rungs)
+    }
+
+    /// The lowest certified threshold, if each answer had been seen `copies` times. Only with one
+    /// copy is that a guarantee; more tell how many labels it would take.
+    pub(super) fn certify(&self, target: Target, copies: f64) -> Option<f64> {
+        let needed = target.labels_needed() as f64;
+        let mut tallies = vec![Tally::default(); self.groups];
+        let (mut ready, mut started, mut budget, mut lowest) = (0, 0, 0.0, None);
+        for (threshold, new) in &self.candidates {
+            let (acting, new) = (new.end, &self.rungs[new.clone()]);
+            count(&mut tallies, new);
+            while tallies.get(ready).is_some_and(|group| group.count as f64 * copies >= needed) {
+                ready += 1;
+            }
+            // Where testing starts depends on no label, which is what keeps the guarantee.
+            let due = (acting * STARTS / self.rungs.len() + 1).min(STARTS);
+            let starts = if ready == self.groups { due - started } else { 0 };
+            started += starts;
+            budget += starts as f64 * target.risk_of_a_start();
+            if budget == 0.0 {
+                continue;
+            }
+
+            let passes = |group: &Tally| {
+                let (right, wrong) = (group.yes as f64, (group.count - group.yes) as f64);
+                target.p_value(right * copies, wrong * copies) <= budget
+            };
+            // Between starts every group has just passed, and only a new mistake can undo that.
+            let mut mistaken = new.iter().filter(|rung| !rung.is_right);
+            let is_certified = match starts {
+                0 => mistaken.all(|rung| passes(&tallies[rung.group])),
+                _ => tallies.iter().all(passes),
+            };
+            if is_certified {
+                lowest = Some(*threshold);
+            } else if started == STARTS {
+                break;
+            } else {
+                budget = 0.0;
+            }
+        }
+        lowest
+    }
+
+    /// The highest and lowest candidates, the one to be `marked`, and enough others for a plot.
+    pub(crate) fn curve(&self, marked: Option<f64>) -> Vec<Point> {
+        /// A point is worth drawing once the threshold or the coverage has moved by a pixel or so.
+        const STEP: f64 = 1.0 / 400.0;
+
+        let mut tallies = vec![Tally::default(); self.groups];
+        let marked = marked.map(|threshold| self.acting_at(threshold).len());
+        let mut points: Vec<Point> = Vec::new();
+        for (threshold, new) in &self.candidates {
+            count(&mut tallies, &self.rungs[new.clone()]);
+            let has_moved = points.last().is_none_or(|last| {
+                last.threshold - threshold >= STEP
+                    || (new.end - last.right.count) as f64 >= STEP * self.rungs.len() as f64
+            });
+            if has_moved || new.end == self.rungs.len() || Some(new.end) == marked {
+                let yes = tallies.iter().map(|group| group.yes).sum();
+                let weakest = tallies.iter().filter_map(|group| group.share()).fold(1.0, f64::min);
+                let right = Tally { yes, count: new.end };
+                points.push(Point { threshold: *threshold, right, weakest });
+            }
+        }
+        points
+    }
+}
+
+fn count(tallies: &mut [Tally], rungs: &[Rung]) {
+    for rung in rungs {
+        tallies[rung.group].add(rung.is_right);
+    }
+}

@@ -1,0 +1,70 @@
+//! The model that the data names, and the pins that it stands for.
+
+use std::fmt;
+
+use compact_str::CompactString;
+
+use crate::policy::Pin;
+
+/// What a row says of the model that answered it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Model {
+    pub(super) name: Option<CompactString>,
+    /// A vendor's name for the release, such as `jev-1.13.0`, or a mere number.
+    pub(super) version: Option<CompactString>,
+}
+
+impl Model {
+    pub(super) fn is_named(&self) -> bool {
+        self.name.is_some() || self.version.is_some()
+    }
+
+    /// Whether both name one model, even if it was asked for by two names.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self == other || self.release().is_some() && self.release() == other.release()
+    }
+
+    /// The version, if it is a name that a response could give.
+    fn release(&self) -> Option<&str> {
+        let is_number = |version: &&str| {
+            version.trim_start_matches(['v', 'V']).starts_with(|c: char| c.is_ascii_digit())
+        };
+        self.version.as_deref().filter(|version| !is_number(version))
+    }
+
+    /// The positions of the pins that accept this model, preferring those that ask by its name.
+    ///
+    /// A pin's `echo` does not rule a later release out: calibrating again is how that one gets in.
+    pub(super) fn pins(&self, pins: &[Pin]) -> Vec<usize> {
+        let answered = self.release().or(self.name.as_deref());
+        let accepts = |pin: &Pin| {
+            let unbound =
+                Pin { provider: pin.provider.clone(), model: pin.model.clone(), echo: None };
+            pin.accepts_echo(answered) || unbound.accepts_echo(answered)
+        };
+        let mut found: Vec<_> = (0..pins.len()).filter(|&at| accepts(&pins[at])).collect();
+        if found.iter().any(|&at| self.was_asked_by(&pins[at])) {
+            found.retain(|&at| self.was_asked_by(&pins[at]));
+        }
+        found
+    }
+
+    /// The name that responses to this pin must give. Data that only repeats what the pin asks for
+    /// does not tell: `fastino/GLiDE` answers as `glide`, and an alias as whatever is behind it.
+    pub(super) fn echo(&self, pin: &Pin) -> Option<&str> {
+        self.release().or(self.name.as_deref().filter(|_| !self.was_asked_by(pin)))
+    }
+
+    fn was_asked_by(&self, pin: &Pin) -> bool {
+        self.name.as_deref() == Some(&pin.model)
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.name.as_deref(), self.version.as_deref()) {
+            (Some(name), Some(version)) if name != version => write!(f, "{name} ({version})"),
+            (name, version) => f.write_str(name.or(version).unwrap_or_default()),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The page of `curbi calibrate`.
+
+use super::Page;
+use super::plot::{self, BLUE, Curve, Marks};
+use super::table::{Cell, Table};
+use crate::calibrate::wording::{chosen_percent, number, percent};
+use crate::calibrate::{ASSUMPTION, Calibration};
+use crate::eval::Status;
+use crate::route::reaches;
+
+/// The page for a calibration: the threshold, how accuracy and coverage move with it, each
+/// operation's share, and the surest mistakes.
+pub fn calibration(calibration: &Calibration<'_>) -> Page {
+    let (sample, target, act_at) = (calibration.sample, calibration.target(), calibration.act_at());
+    let marks = Marks { threshold: act_at, target: Some(target.accuracy()), baseline: None };
+    let curve = Curve { points: sample.ladder.curve(act_at), cases: calibration.cases() };
+    let figures = [
+        plot::thresholds(&curve, &marks),
+        plot::reliability(&[(BLUE, "labelled answers", &sample.reliability)]),
+    ];
+    let promise = if act_at.is_some() { "Guaranteed right" } else { "Target" };
+    let facts = [
+        ("Threshold", Some(act_at.map_or_else(|| "none".to_owned(), |at| at.to_string()))),
+        (promise, Some(chosen_percent(target.accuracy()))),
+        ("Observed right", calibration.accuracy().map(percent)),
+        ("Cases covered", act_at.map(|_| percent(calibration.coverage()))),
+        ("Labelled cases", Some(number(calibration.cases()))),
+    ];
+    let mut sources = calibration.provenance();
+    sources.push(("digest", sample.digest.clone()));
+    Page {
+        title: format!("Calibration of {}", sample.subject()),
+        status: if act_at.is_some() { Status::Pass } else { Status::Fail },
+        badge: if act_at.is_some() { "certified" } else { "not certified" },
+        verdict: calibration.verdict(),
+        notes: calibration.notes().into_iter().chain([ASSUMPTION.to_owned()]).collect(),
+        facts: facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
+        figures: figures.into_iter().flatten().collect(),
+        tables: vec![operations(calibration), mistakes(calibration)],
+        sources,
+    }
+}
+
+fn operations(calibration: &Calibration<'_>) -> Table {
+    let offered = calibration.sample.ladder.tally_all();
+    let groups = calibration.groups().iter().zip(offered);
+    let mut groups: Vec<_> = groups.filter(|(group, _)| group.operation.is_some()).collect();
+    // The weakest comes first: the least accurate or, without a threshold, the least seen.
+    groups.sort_by(|(a, a_all), (b, b_all)| {
+        let (a, b) = (a.accuracy.unwrap_or(0.0), b.accuracy.unwrap_or(0.0));
+        a.total_cmp(&b).then(a_all.count.cmp(&b_all.count))
+    });
+    let at_threshold = |cell| Cell::or_absent(calibration.act_at().map(|_| cell));
+    Table::new(
+        "Operations",
+        "Each needs evidence of its own. The weakest comes first.",
+        [
+            "Operation",
+            "Answers",
+            "Right",
+            "At the threshold",
+            "Right there",
+            "Unwarranted let through",
+        ],
+        groups,
+        |(group, all)| {
+            [
+                Cell::text(group.operation.as_deref().unwrap_or_default()),
+                Cell::count(all.count),
+                Cell::percent(all.share()),
+                at_threshold(Cell::count(group.acted)),
+                Cell::percent(group.accuracy),
+                at_threshold(Cell::percent(group.let_through)),
+            ]
+        },
+    )
+}
+
+fn mistakes(calibration: &Calibration<'_>) -> Table {
+    let sample = calibration.sample;
+    let total = sample.ladder.tally_all().iter().map(|group| group.count - group.yes).sum();
+    Table::new(
+        "The surest mistakes",
+        "Wrong answers that a low enough threshold would act on. Check their labels first.",
+        ["Case", "Input", "Answer", "Label", "Probability", "At the threshold"],
+        &sample.mistakes,
+        |row| {
+            let fate = |act_at| if reaches(row.probability, act_at) { "acts" } else { "held" };
+            [
+                Cell::text(&row.id),
+                Cell::or_absent(row.input.as_deref().map(Cell::input)),
+                Cell::text(&row.selected),
+                Cell::text(row.label().unwrap_or("another option")),
+                Cell::decimal(Some(row.probability)),
+                Cell::or_absent(calibration.act_at().map(|at| Cell::new("number", fate(at)))),
+            ]
+        },
+    )
+    .out_of(total)
+}
