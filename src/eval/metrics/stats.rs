@@ -4,7 +4,12 @@
 use fsum::FSum;
 
 pub(crate) fn sum(values: impl IntoIterator<Item = f64>) -> f64 {
-    FSum::with_all(values).value()
+    total(&FSum::with_all(values))
+}
+
+/// Adding 0 turns −0, as in the log loss of a sure answer, into 0.
+fn total(sum: &FSum) -> f64 {
+ sum.value() + 0.0
 }
 
 pub(crate) fn share(part: usize, whole: usize) -> Option<f64> {
@@ -39,7 +44,7 @@ impl Mean {
     }
 
     pub(crate) fn value(&self) -> Option<f64> {
-        (self.count > 0).then(|| self.sum.value() / self.count as f64)
+        (self.count > 0).then(|| total(&self.sum) / self.count as f64)
     }
 }
 
