@@ -144,9 +144,11 @@ class Maker:
 def differences(ours: Any, theirs: Any, path: str) -> Iterator[str]:
     if isinstance(ours, dict) and isinstance(theirs, dict) and ours.keys() == theirs.keys():
         for key in ours:
-            is_error = key == "message" and "kind" in ours or key == "error" and isinstance(ours[key], str)
+            is_wording = key == "message" and ("kind" in ours or path.startswith("diff"))
+            is_error = key == "error" and isinstance(ours[key], str)
             is_hash = key == "hash" and "labels" in ours
-            if not (key in FREE or key.startswith("latency_") and "records" not in path or is_error or is_hash):
+            is_timed = key.startswith("latency_") and not path.startswith("check")
+            if not (key in FREE or is_wording or is_error or is_hash or is_timed):
                 yield from differences(ours[key], theirs[key], f"{path}.{key}")
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         for index, (a, b) in enumerate(zip(ours, theirs, strict=True)):
@@ -171,7 +173,7 @@ def compare(tools: list[list[str]], folder: Path) -> Iterator[str]:
         for me, tool in enumerate(tools):
             arguments = [*tool, *command.format(me=me, you=1 - me).split(), "-f", "json"]
             done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
-            document = json.loads(done.stdout.replace(f'{1 - me}.json"', '"').replace("_drop -0 ", "_drop 0 ") or "{}")
+            document = json.loads(done.stdout.replace(f'{1 - me}.json"', '"') or "{}")
             if command.startswith("check") and document.get("baseline"):
                 del document["baseline"]["hash"]
             results.append((document | {"exit": done.returncode}, done.stderr))

@@ -53,15 +53,18 @@ impl Contract {
     /// If it cannot be read, or has a field that is unknown, repeated, missing or out of range. A
     /// backend's own settings are checked when it is opened.
     pub fn read(source: Source) -> Result<Self> {
-        let is_json = source.suffix() == "json";
+        let parse = if source.suffix() == "json" { tree::from_json } else { tree::from_yaml };
         if matches!(source.suffix().as_str(), "jsonl" | "csv") {
             let fault = "is data, not a contract; name the contract first, and data with --dataset";
             return Err(Error::invalid(&source.path, fault));
         }
         let text = source.text_up_to(LARGEST)?;
+        let rule = "is not a contract: expected schema_version, decision and backend";
         let read = settings::section(|section| Self::from_section(&text.path, section));
-        tree::parse(&text.content, is_json)
-            .and_then(|tree| read(Field::new("", tree)))
+        parse(&text.content)
+            .and_then(
+                |tree| if tree.is_object() { read(Field::new("", tree)) } else { Err(rule.into()) },
+            )
             .map_err(|fault| Error::invalid(&text.path, fault))
     }
 

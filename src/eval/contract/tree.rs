@@ -1,9 +1,7 @@
 //! A contract's text as a tree in which no scalar has lost its spelling.
 //!
-//! A label `1.10` must not become `1.1`, and serde gives a scalar's type or its text, never both.
-//! So the text is read twice: once for the shape and types, then along that shape for the text. A
-//! scalar whose JSON would differ from its text becomes a string, which numeric and boolean fields
-//! take too.
+//! A label `1.10` must not become `1.1`. A scalar whose JSON would differ from its text becomes a
+//! string, which numeric and boolean fields take too.
 
 use std::fmt;
 
@@ -12,11 +10,37 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use serde_saphyr::options::NonFiniteFloatPolicy;
 
-pub(super) fn parse(text: &str, is_json: bool) -> Result<Value, String> {
-    if is_json {
-        // JSON is YAML, so the reading below serves for both once the syntax is known to be JSON.
-        serde_json::from_str::<IgnoredAny>(text).map_err(|error| format!("not JSON: {error}"))?;
+use crate::json::{self, Document};
+
+pub(super) fn from_json(text: &str) -> Result<Value, String> {
+    let document = Document::parse(text.as_bytes()).map_err(|error| {
+        let (line, column) = error.line_and_column(text.as_bytes());
+        format!("{} at line {line}, column {column}", error.kind())
+    })?;
+    Ok(json_tree(document.root()))
+}
+
+fn json_tree(value: json::Value<'_>) -> Value {
+    if let Some(object) = value.as_object() {
+        object.iter().map(|(key, member)| (key, json_tree(member))).collect()
+    } else if let Some(array) = value.as_array() {
+        array.iter().map(json_tree).collect()
+    } else if let Some(number) = value.as_number_text() {
+        as_written(&serde_json::from_str(number).unwrap_or_default(), number.to_owned())
+    } else {
+        value.as_str().map_or_else(|| value.as_bool().into(), Value::from)
     }
+}
+
+/// The scalar `typed`, unless its JSON is not the `text` that it was read from.
+fn as_written(typed: &Value, text: String) -> Value {
+    let json = typed.to_string();
+    if json == text && !typed.is_null() { typed.clone() } else { text.into() }
+}
+
+/// serde gives a scalar's type or its text, never both. So the text is read twice: once for the
+/// shape and the types, then along that shape for the spellings.
+pub(super) fn from_yaml(text: &str) -> Result<Value, String> {
     let options = || {
         serde_saphyr::options! {
             strict_booleans: true,
@@ -28,7 +52,7 @@ pub(super) fn parse(text: &str, is_json: bool) -> Result<Value, String> {
     let typed: Value =
         serde_saphyr::from_str_with_options(text, options()).map_err(|error| error.to_string())?;
     if !typed.is_object() {
-        return Err("is not a contract: expected schema_version, decision and backend".into());
+        return Ok(typed);
     }
     serde_saphyr::with_deserializer_from_str_with_options(text, options(), |deserializer| {
         Respell { typed: &typed, in_list: false }.deserialize(deserializer)
@@ -52,10 +76,7 @@ impl<'de> DeserializeSeed<'de> for Respell<'_> {
             Value::Null if !self.in_list => {
                 IgnoredAny::deserialize(deserializer).map(|_| Value::Null)
             }
-            scalar => {
-                let (text, json) = (String::deserialize(deserializer)?, scalar.to_string());
-                Ok(if text == json && !scalar.is_null() { scalar.clone() } else { text.into() })
-            }
+            scalar => String::deserialize(deserializer).map(|text| as_written(scalar, text)),
         }
     }
 }

@@ -24,8 +24,7 @@ const INSTRUCTIONS: &str = "Reword the user's text in {n} different ways. Each m
 /// A paraphrase property's `source`.
 #[derive(Debug, Clone)]
 pub(crate) struct ParaphraseSource {
-    /// As written, which is how reports echo it.
-    written: Value,
+    provider: String,
     /// A fault here matters only when the source is used.
     settings: Read<SourceSettings>,
 }
@@ -49,8 +48,7 @@ struct ChatSettings {
 impl ParaphraseSource {
     pub(super) fn read(section: &mut Section) -> Read<Self> {
         let provider = section.or("provider", "identity".into(), settings::filled_text)?;
-        let rest = section.rest();
-        let mut written = rest.value.clone();
+
         let settings = settings::section(|section| match provider.as_str() {
             "identity" => Ok(SourceSettings::Identity),
             "file" => section.required("path", settings::filled_text).map(SourceSettings::File),
@@ -58,9 +56,8 @@ impl ParaphraseSource {
             other => {
                 section.fault("provider", format!("{other:?} is not identity, file or openai"))
             }
-        })(rest);
-        written["provider"] = provider.into();
-        Ok(Self { written, settings })
+        })(section.rest());
+        Ok(Self { provider, settings })
     }
 
     /// The file that it reads, if it reads one.
@@ -109,7 +106,21 @@ impl ParaphraseSource {
 
 impl Serialize for ParaphraseSource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.written.serialize(serializer)
+        // Settings that were refused are left out, since a key may be why they were.
+        let settings = match &self.settings {
+            Ok(SourceSettings::Identity) | Err(_) => json!({}),
+            Ok(SourceSettings::File(path)) => json!({"path": path}),
+            Ok(SourceSettings::Chat(chat)) => json!({
+                "model": chat.model,
+                "url": chat.url.public(),
+                "api_key_env": chat.endpoint.bearer_token_env,
+                "timeout_s": chat.endpoint.timeout_s,
+                "temperature": chat.temperature,
+                "instructions": chat.instructions,
+            }),
+        };
+        object! { provider: &self.provider, #[serde(flatten)] settings: settings }
+            .serialize(serializer)
     }
 }
 

@@ -9,7 +9,7 @@ pub(crate) fn sum(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// Adding 0 turns −0, as in the log loss of a sure answer, into 0.
 fn total(sum: &FSum) -> f64 {
- sum.value() + 0.0
+    sum.value() + 0.0
 }
 
 pub(crate) fn share(part: usize, whole: usize) -> Option<f64> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
+use itertools::Itertools;
 
 use super::source::newlines;
 use super::{Rows, Source};
@@ -31,7 +32,6 @@ impl Header {
     }
 
     fn check(&self) -> Result<(), String> {
-        use itertools::Itertools;
         let named = self.0.iter().filter(|name| !name.is_empty());
         match named.duplicates_by(|name| name.to_lowercase()).next() {
             Some(name) => Err(format!("two columns are called {name:?}")),
@@ -81,9 +81,9 @@ pub(crate) fn table<L, T>(
         }
         None
     });
-    // A title may happen to hold a column's name; the true header has more columns.
+
     let (line, header, layout, mut rows) = candidates
-        .min_by_key(|(line, header, ..)| (Reverse(header.0.len()), *line))
+        .min_by_key(|(line, header, ..)| (*line, Reverse(header.0.len())))
         .ok_or_else(|| Error::invalid(&path, format!("has no header row with {wanted}")))?;
     header.check().map_err(|fault| Error::at_line(&path, line, fault))?;
 

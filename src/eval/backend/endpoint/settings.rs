@@ -60,12 +60,12 @@ impl Address {
 pub(crate) struct EndpointSettings {
     pub(crate) url: Address,
     pub(super) health_url: Option<Address>,
-    pub(super) timeout_s: f64,
+    pub(crate) timeout_s: f64,
     pub(super) max_retries: u8,
     pub(super) retry_backoff_s: f64,
     pub(super) headers: BTreeMap<String, String>,
     pub(super) headers_from_env: BTreeMap<String, String>,
-    pub(super) bearer_token_env: Option<String>,
+    pub(crate) bearer_token_env: Option<String>,
 }
 
 pub(crate) fn read_timeout(section: &mut Section, default: f64) -> Read<f64> {

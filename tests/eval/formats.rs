@@ -1,0 +1,122 @@
+//! Documents as people see them.
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+/// What would be markup, a mention or a terminal's command if it were not escaped.
+const HOSTILE: &str = "<b>&\"|`x` @team [a](b) \u{1b}[2J\u{ffff}\n# ]]>";
+
+fn hostile() -> Folder {
+    let labels = ["a", HOSTILE];
+    let gates = json!({"min_accuracy": 1});
+    let folder = Folder::with(
+        json!({
+            "decision": {"name": "q", "type": "choice", "options": labels},
+            "backend": {"provider": "mock", "model": HOSTILE, "position_bias": 1},
+            "warnings": gates,
+            "properties": {"option_order": {"max_flip_rate": 0, "level": "warning"}},
+            "production": {"segments": [HOSTILE], "segment_warnings": gates},
+            "regression": {"segment_by": [HOSTILE], "min_segment_size": 1, "max_segment_accuracy_drop": 0},
+        }),
+        &[],
+    );
+    let metadata = json!({HOSTILE: HOSTILE});
+    folder.rows(
+        "cases.jsonl",
+        [json!({"id": HOSTILE, "input": HOSTILE, "expected": HOSTILE, "metadata": metadata})],
+    );
+    let probabilities = json!({"a": 1, HOSTILE: 0});
+    folder.rows("r.jsonl", [json!({"decision": "q", "probabilities": probabilities, "selected": "a", "metadata": metadata})]);
+    folder.json("test c.json --all -o r.json");
+    folder
+}
+
+const WITH_CHECKS: [&str; 5] = [
+    "test c.json",
+    "fuzz c.json",
+    "report r.json",
+    "diff r.json r.json -c c.json",
+    "check c.json -d r.jsonl",
+];
+
+#[test]
+fn users_text_cannot_steer_a_terminal() {
+    let folder = hostile();
+    for line in WITH_CHECKS.into_iter().chain(["replay r.json", "validate c.json"]) {
+        let shown = folder.run(line).stdout;
+        assert!(
+            shown.contains(r"\u{1b}[2J") && !shown.contains('\u{1b}') && !shown.contains("\n#"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn in_markdown_users_text_stays_in_a_code_span_in_its_cell() {
+    let folder = hostile();
+    for line in WITH_CHECKS {
+        let page = folder.run(&format!("{line} -f markdown")).stdout;
+        assert!(page.contains("@team") && !page.contains("\"|"), "{page}");
+        let outside_spans: String = page.split("``").step_by(2).collect();
+        assert!(!outside_spans.contains('@') && !outside_spans.contains("<b>"), "{page}");
+    }
+}
+
+#[test]
+fn junit_has_a_test_for_each_check_and_fails_as_the_command_does() {
+    let folder = hostile();
+    for line in WITH_CHECKS {
+        let checks = folder.json(line)["checks"].as_array().unwrap().len();
+        for flag in ["", " --fail-on-warn"] {
+            let run = folder.run(&format!("{line} -f junit{flag}"));
+            let xml = roxmltree::Document::parse(&run.stdout).unwrap();
+            let count = |name| xml.descendants().filter(|node| node.has_tag_name(name)).count();
+            assert_eq!(
+                (count("testcase"), count("failure") > 0),
+                (checks, run.code == 1),
+                "{line}{flag}"
+            );
+            assert_eq!(
+                xml.root_element().attribute("failures"),
+                Some(&*count("failure").to_string())
+            );
+        }
+    }
+}
+
+#[test]
+fn the_text_has_an_interval_and_a_confusion_table() {
+    let text = Folder::copy_of("examples/eval").run("test contract.yaml").stdout;
+    assert!(text.contains("0.875 (95% interval 0.640 to 0.965)"), "{text}");
+    let table = "            refund  reject  review\n    refund  7       0       1\n    reject  1       3       0\n";
+    assert!(text.contains(table), "{text}");
+    assert!(text.lines().last().unwrap().starts_with("PASS: "));
+}
+
+#[test]
+fn many_labels_get_their_commonest_mistakes_instead() {
+    let labels: Vec<_> = (0..150).map(|n| format!("l{n}")).collect();
+    let decision = json!({"name": "q", "type": "choice", "options": labels});
+    let folder = Folder::with(
+        json!({"decision": decision, "backend": {"provider": "mock", "position_bias": 1}}),
+        &[],
+    );
+    let case = |label: &String| -> Value { json!({"input": "x", "expected": label}) };
+    folder.rows("cases.jsonl", labels.iter().chain(&labels[99..100]).map(case));
+    let text = folder.run("test c.json").stdout;
+    assert!(text.contains("    expected  selected  cases\n    l99       l0        2\n"), "{text}");
+    assert!(text.lines().count() < 70);
+}
+
+#[test]
+fn every_help_ends_with_an_example() {
+    let folder = Folder::new();
+    for command in ["validate", "test", "fuzz", "report", "replay", "diff", "check", "run"] {
+        let help = folder.run(&format!("{command} --help")).stdout;
+        assert!(
+            help.lines().last().unwrap().starts_with(&format!("  curbi eval {command} ")),
+            "{help}"
+        );
+    }
+}
