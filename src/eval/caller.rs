@@ -11,7 +11,7 @@ use super::answer::{Answer, Distribution, Origin, Outcome};
 use super::backend::{Backend, BackendInfo, Reply, Request, Shown};
 use super::contract::Contract;
 use super::decision::{Decision, Probabilities};
-use super::error::{CallError, CallErrorKind, Error, Result};
+use super::error::{CallError, CallErrorKind, Error, Fatal, Result};
 use super::metrics::MOST_CONCURRENCY;
 use super::parallel::{self, lock};
 use super::render::Each;
@@ -33,7 +33,7 @@ pub(crate) struct Caller<'a> {
     concurrency: usize,
     plain: Box<[Shown]>,
     /// Why no further call can succeed.
-    fatal: OnceLock<String>,
+    fatal: OnceLock<CallError>,
     /// The model versions and the upstream providers that replies have named.
     served: Mutex<[BTreeSet<String>; 2]>,
 }
@@ -92,7 +92,10 @@ impl<'a> Caller<'a> {
 
     fn check_running(&self) -> Result<()> {
         match self.fatal.get() {
-            Some(fault) => Err(self.fault(fault)),
+            Some(CallError { ends_run: Some(Fatal::KeyRefused), .. }) => {
+                Err(Error::KeyRefused { name: self.backend.info.name.clone() })
+            }
+            Some(error) => Err(self.fault(&error.message)),
             None if self.session.is_stopped() => Err(Error::Interrupted),
             None => Ok(()),
         }
@@ -127,8 +130,8 @@ impl<'a> Caller<'a> {
         match reply {
             Ok(reply) => Ok(self.answer(reply, shown, latency_ms).map_err(CallError::invalid)),
             Err(error) => {
-                if error.ends_run {
-                    self.fatal.get_or_init(|| error.message.clone());
+                if error.ends_run.is_some() {
+                    self.fatal.get_or_init(|| error.clone());
                 }
                 // A call that gave up because the run was stopped has not failed.
                 self.check_running().map(|()| Err(error))

@@ -46,6 +46,12 @@ pub enum Error {
         /// What is wrong with it.
         fault: String,
     },
+    /// A server answered 401, so nothing more was sent.
+    #[error("backend \"{name}\": HTTP 401: the key was refused")]
+    KeyRefused {
+        /// The backend's name in the contract.
+        name: String,
+    },
     /// [`Session::stop`](super::Session::stop) was called.
     #[error("interrupted")]
     Interrupted,
@@ -102,23 +108,29 @@ words! {
 pub struct CallError {
     pub(crate) kind: CallErrorKind,
     pub(crate) message: String,
-    /// Every other call would fail in the same way.
     #[serde(skip)]
-    pub(crate) ends_run: bool,
+    pub(crate) ends_run: Option<Fatal>,
+}
+
+/// Why every other call would fail too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fatal {
+    KeyRefused,
+    CannotStart,
 }
 
 impl CallError {
     /// An error of this kind.
     pub fn new(kind: CallErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), ends_run: false }
+        Self { kind, message: message.to_string(), ends_run: None }
     }
 
     pub(crate) fn invalid(message: impl Display) -> Self {
         Self::new(CallErrorKind::InvalidResponse, message)
     }
 
-    pub(crate) fn fatal(message: impl Display) -> Self {
-        Self { ends_run: true, ..Self::new(CallErrorKind::Backend, message) }
+    pub(crate) fn fatal(cause: Fatal, message: impl Display) -> Self {
+        Self { ends_run: Some(cause), ..Self::new(CallErrorKind::Backend, message) }
     }
 
     /// The way in which the call failed.

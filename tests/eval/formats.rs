@@ -86,6 +86,18 @@ fn junit_has_a_test_for_each_check_and_fails_as_the_command_does() {
 }
 
 #[test]
+fn a_page_is_written_beside_the_result_and_replaces_no_input() {
+    let folder = hostile();
+    for (number, line) in WITH_CHECKS.into_iter().enumerate() {
+        folder.json(&format!("{line} --html pages/{number}.html"));
+        let page = folder.read(&format!("pages/{number}.html"));
+        assert!(page.contains("</html>") && !page.contains("<b>&"), "{line}");
+    }
+    folder.refuses("report r.json --html r.json", "would replace the input");
+    folder.refuses("test c.json -o both --html ./both", "name one file");
+}
+
+#[test]
 fn the_text_has_an_interval_and_a_confusion_table() {
     let text = Folder::copy_of("examples/eval").run("test contract.yaml").stdout;
     assert!(text.contains("0.875 (95% interval 0.640 to 0.965)"), "{text}");

@@ -99,7 +99,7 @@ fn a_refused_key_stops_the_run_and_only_unchanged_requests_are_reused() {
         _ => Answer::valid(),
     });
     let folder = folder(&server, json!({"max_retries": 2}));
-    folder.refuses("test c.json", "HTTP 401");
+    assert!(folder.run("test c.json").stderr.starts_with("error: backend \"default\": HTTP 401"));
     // Stopped again, a resumed run keeps the answers that it started with.
     folder.refuses("test c.json --resume curbi-eval.partial", "kept 2 answers");
     assert_eq!(inputs_sent(&server), "1233");

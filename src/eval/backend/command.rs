@@ -15,7 +15,7 @@ use super::protocol::Protocol;
 use super::secrets::Secrets;
 use super::{BackendInfo, LARGEST_REPLY, Model, Reply, Request};
 use crate::eval::decision::Decision;
-use crate::eval::error::{CallError, CallErrorKind};
+use crate::eval::error::{CallError, CallErrorKind, Fatal};
 use crate::eval::parallel::lock;
 use crate::eval::settings::{self, Read, Section};
 
@@ -70,8 +70,9 @@ impl Command {
         // Out of reach of the terminal's Ctrl-C, so that a call under way still gives its answer.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        Process::start(command)
-            .map_err(|error| CallError::fatal(format!("cannot start {program:?}: {error}")))
+        Process::start(command).map_err(|error| {
+            CallError::fatal(Fatal::CannotStart, format!("cannot start {program:?}: {error}"))
+        })
     }
 }
 

@@ -15,6 +15,7 @@ use crate::files;
 
 /// Bytes of lines in one job: small enough to stay in a core's cache.
 const BLOCK: usize = 1 << 17;
+const IS_AN_ARRAY: &str = "expected a JSON object; a file that is one array is named .json";
 
 /// Reads `.jsonl` (which standard input is taken for) or `.json`. `formats` lists what the caller
 /// accepts, for the message that any other suffix gets.
@@ -54,7 +55,8 @@ pub(crate) fn json_lines<T: Send>(
             let row = words::trim(&text[start..end]);
             start = end + 1;
             if !row.is_empty() {
-                items.push(read(row).map_err(|fault| Error::at_line(&path, line, fault))?);
+                let item = if row.starts_with('[') { Err(IS_AN_ARRAY.into()) } else { read(row) };
+                items.push(item.map_err(|fault| Error::at_line(&path, line, fault))?);
                 lines.push(line);
             }
         }

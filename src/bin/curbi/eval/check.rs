@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use curbi_decisions::eval::{self, Records};
+use curbi_decisions::html;
 
 use super::output::Output;
 use super::{keep, read_contract, source};
@@ -32,9 +33,10 @@ pub fn run(args: &Args) -> Result<Status> {
     let read = |path: &Path| anyhow::Ok(keep(Records::read(source(path)?, &contract)?));
     let (records, baseline) =
         (read(&args.dataset)?, args.baseline.as_deref().map(read).transpose()?);
-    // A check's own document may be replaced by the next, as a rolling baseline is.
-    let raw_baseline =
-        args.baseline.iter().filter(|_| baseline.is_some_and(|b| !b.is_from_a_check()));
-    args.output.check(contract.files().iter().chain([&args.dataset]).chain(raw_baseline))?;
-    args.output.deliver(&eval::check(&contract, records, baseline)?)
+    let earlier_check =
+        args.baseline.as_deref().filter(|_| baseline.is_some_and(Records::is_from_a_check));
+    let earlier_records = args.baseline.clone().filter(|_| earlier_check.is_none());
+    let inputs = contract.files().into_iter().chain([args.dataset.clone()]).chain(earlier_records);
+    args.output.check(inputs, earlier_check)?;
+    args.output.deliver(&eval::check(&contract, records, baseline)?, html::check)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use curbi_decisions::eval::{self, Contract};
+use curbi_decisions::html;
 
 use super::output::Output;
 use super::{keep, read_contract, read_report};
@@ -34,6 +35,7 @@ pub fn run(args: &Args) -> Result<Status> {
         (keep(read_report(&args.baseline)?), keep(read_report(&args.candidate)?));
     let contract = args.contract.as_deref().map(read_contract).transpose()?;
     let reports = [args.baseline.clone(), args.candidate.clone()];
-    args.output.check(contract.iter().flat_map(Contract::files).chain(reports))?;
-    args.output.deliver(&eval::diff(baseline, candidate, contract.as_ref(), &args.segment_by)?)
+    args.output.check(contract.iter().flat_map(Contract::files).chain(reports), None)?;
+    args.output
+        .deliver(&eval::diff(baseline, candidate, contract.as_ref(), &args.segment_by)?, html::diff)
 }

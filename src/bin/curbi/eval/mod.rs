@@ -19,7 +19,7 @@ use crate::terminal::{self, Status};
 
 /// Measure a decision model: on labelled cases, under fuzzing, against a baseline, in production
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  curbi eval test examples/eval/contract.yaml")]
+#[command(version, after_help = "Example:\n  curbi eval test examples/eval/contract.yaml")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

@@ -1,9 +1,10 @@
 //! Where a result goes, for every command that has checks.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use curbi_decisions::eval::{self, Document, Format};
+use curbi_decisions::html::Page;
 
 use crate::terminal::{self, Status};
 
@@ -15,6 +16,9 @@ pub struct Output {
     /// Also write the JSON document to this file
     #[arg(short = 'o', long = "output", value_name = "FILE")]
     pub file: Option<PathBuf>,
+    /// Also write a page with plots and the worst cases to this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Exit with 1 when a warning does not hold
     #[arg(long)]
     fail_on_warn: bool,
@@ -38,16 +42,39 @@ pub enum Plain {
 }
 
 impl Output {
-    /// Fails if a file could not be written, or would replace one of `inputs`.
-    pub fn check(&self, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
-        Ok(self.file.as_ref().map_or(Ok(()), |output| eval::check_output(output, inputs))?)
+    /// Fails if a file could not be written, or would replace one of `inputs`. The JSON alone may
+    /// replace `earlier`, an input that is a document of its own kind.
+    pub fn check(
+        &self,
+        inputs: impl IntoIterator<Item = PathBuf>,
+        earlier: Option<&Path>,
+    ) -> Result<()> {
+        let mut inputs = Vec::from_iter(inputs);
+        if let Some(file) = &self.file {
+            eval::check_output(file, &inputs)?;
+        }
+        if let Some(page) = &self.html {
+            let json = self.file.as_ref().and_then(|file| path::absolute(file).ok());
+            ensure!(json != Some(path::absolute(page)?), "--output and --html name one file");
+            inputs.extend(earlier.map(Path::to_owned));
+            eval::check_output(page, &inputs)?;
+        }
+        Ok(())
     }
 
     /// Files come first, so that nothing is printed if one cannot be written.
-    pub fn deliver(&self, document: &impl Document) -> Result<Status> {
-        if let Some(output) = &self.file {
-            document.save(output)?;
-            terminal::note(format_args!("wrote {}", output.display()));
+    pub fn deliver<D: Document>(
+        &self,
+        document: &D,
+        page: impl FnOnce(&D) -> Page,
+    ) -> Result<Status> {
+        if let Some(path) = &self.file {
+            document.save(path)?;
+            terminal::note(format_args!("wrote {}", path.display()));
+        }
+        if let Some(path) = &self.html {
+            page(document).save(path)?;
+            terminal::note(format_args!("wrote {}", path.display()));
         }
         let format = match self.format {
             Shown::Text => Format::Text,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use curbi_decisions::html;
 
 use super::output::Output;
 use super::{keep, read_contract, read_report};
@@ -30,6 +31,6 @@ pub fn run(args: &Args) -> Result<Status> {
         inputs.extend(contract.files());
         report = report.under(&contract)?;
     }
-    args.output.check(inputs)?;
-    args.output.deliver(keep(report))
+    args.output.check(inputs, Some(&args.report))?;
+    args.output.deliver(keep(report), html::report)
 }

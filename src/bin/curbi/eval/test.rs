@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clap::value_parser;
 use curbi_decisions::eval::{self, Dataset, LARGEST_SEED, Mode, Options, PropertyName, Session};
+use curbi_decisions::html;
 use indicatif::ProgressBar;
 
 use super::calls::{self, BackendArgs, HealthArgs};
@@ -53,7 +54,8 @@ pub fn run(args: Args, mode: Mode) -> Result<Status> {
     })?;
     let dataset = Dataset::read(source(&path)?, contract.decision())?;
     let backend = args.backend.open(&contract, None)?;
-    args.output.check(contract.files().into_iter().chain([path]).chain(args.resume.clone()))?;
+    args.output
+        .check(contract.files().into_iter().chain([path]).chain(args.resume.clone()), None)?;
     if mode == Mode::Test && !args.property.is_empty() {
         terminal::note("note: properties run only with --all");
     }
@@ -73,19 +75,17 @@ pub fn run(args: Args, mode: Mode) -> Result<Status> {
 
     let report = eval::evaluate(&contract, dataset, &backend, &options, &rescue.session);
     rescue.bar.finish_and_clear();
-    match report {
-        Err(eval::Error::Interrupted) => rescue.save().map(|()| Status::Interrupted),
-        report => {
-            let delivered = report.map_err(Into::into).and_then(|r| args.output.deliver(keep(r)));
-            if delivered.is_err()
-                && rescue.session.answers() > 0
-                && let Err(error) = rescue.save()
-            {
-                terminal::report(&error);
-            }
-            delivered
-        }
-    }
+    let (error, is_cut_short) = match report {
+        Ok(report) => match args.output.deliver(keep(report), html::report) {
+            Ok(status) => return Ok(status),
+            Err(error) => (error, false),
+        },
+        Err(eval::Error::Interrupted) => return Ok(rescue.save(Status::Interrupted)),
+        Err(error @ eval::Error::KeyRefused { .. }) => (error.into(), true),
+        Err(error) => (error.into(), false),
+    };
+    let status = terminal::report(&error);
+    Ok(if is_cut_short || rescue.session.answers() > 0 { rescue.save(status) } else { status })
 }
 
 /// Keeps the answers of a run that does not end in a report.
@@ -99,15 +99,15 @@ impl Rescue {
     /// The first Ctrl-C waits for the calls under way, which are paid for. A second does not.
     fn new(session: Session, output: Option<&Path>) -> Result<Arc<Self>> {
         let (session, bar) = calls::with_bar(session);
+        // Nothing can be kept beside a device, such as /dev/stdout.
+        let output = output.filter(|path| path.is_file() || !path.exists());
         let partial = output.unwrap_or(Path::new("curbi-eval")).with_added_extension("partial");
         let rescue = Arc::new(Self { session, bar, partial });
         let handler = Arc::clone(&rescue);
         let on_interrupt = move || {
             handler.bar.finish_and_clear();
             if handler.session.is_stopped() {
-                let status =
-                    handler.save().map_or_else(|e| terminal::report(&e), |()| Status::Interrupted);
-                std::process::exit(status as i32);
+                std::process::exit(handler.save(Status::Interrupted) as i32);
             }
             handler.session.stop();
             terminal::note("stopping after the calls under way; Ctrl-C again stops at once");
@@ -116,15 +116,18 @@ impl Rescue {
         Ok(rescue)
     }
 
-    fn save(&self) -> Result<()> {
+    /// Gives `status`, unless the answers cannot be saved.
+    fn save(&self, status: Status) -> Status {
         let (answers, partial) = (self.session.answers(), self.partial.display());
         // An earlier run's answers are worth more than none.
         if answers > 0 || !self.partial.exists() {
-            self.session.save(&self.partial)?;
+            if let Err(error) = self.session.save(&self.partial) {
+                return terminal::report(&error.into());
+            }
             terminal::note(format_args!(
                 "kept {answers} answers; to go on, add --resume {partial}"
             ));
         }
-        Ok(())
+        status
     }
 }

@@ -12,7 +12,7 @@ use ureq::{Agent, AsSendBody, Timeout};
 pub(crate) use self::settings::{Address, EndpointSettings, read_timeout};
 use super::secrets::Secrets;
 use super::{Health, HealthStatus, LARGEST_REPLY};
-use crate::eval::error::{CallError, CallErrorKind};
+use crate::eval::error::{CallError, CallErrorKind, Fatal};
 use crate::eval::metrics::MOST_CONCURRENCY;
 
 /// Statuses that say "not now".
@@ -200,7 +200,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 impl From<Failure> for CallError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Status { code: 401, .. } => Self::fatal("HTTP 401: the key was refused"),
+            Failure::Status { code: 401, .. } => Self::fatal(Fatal::KeyRefused, "HTTP 401"),
             Failure::Status { code, .. } => {
                 let is_busy = BUSY.contains(&code);
                 let kind =
