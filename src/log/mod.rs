@@ -1,1 +1,79 @@
 //! A receipt log that survives crashes and shows tampering.
+//!
+//! A [`Log`] keeps one JSON line for each verdict, and hands the verdict out only once that line is
+//! on disk. A hash chain covers every byte. A [`Reader`] checks the chain, lists the entries and
+//! routes them again, and a signed [`Checkpoint`] shows a log that was cut short or rewritten.
+//!
+//! ```
+//! use curbi_decisions::log::{Log, Reader};
+//! use curbi_decisions::{Body, Exchange, Gate, Provider, SimpleAction};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("verdicts.jsonl");
+//! let gate = Gate::from_json(r#"{"decisions": {"spam": {
+//!     "allowed": ["true", "false"], "act_at": 0.9, "require_calibration": false,
+//!     "operations": {"true": "mail.delete"}
+//! }}}"#)?;
+//! let log = Log::open(&path)?;
+//!
+//! let now = time::OffsetDateTime::now_utc();
+//! let request = r#"{"model": "jev-1.13.0", "questions": {"spam": {"type": "noul"}}}"#;
+//! let response = r#"{"answers": {"spam": {"type": "noul", "noul": 0.97}}}"#;
+//! let asked = Exchange::new(Provider::TYPESAFE, Body::bytes(request), Body::bytes(response), now);
+//! let verdict = log.authorize(&gate, SimpleAction::new("mail.delete", "message-7"), &[asked], now)?;
+//! assert!(verdict.is_permitted());
+//!
+//! assert_eq!(Reader::open([&path])?.verify()?.entries(), 1);
+//!
+//! std::fs::write(&path, std::fs::read_to_string(&path)?.replace("message-7", "message-8"))?;
+//! let error = Reader::open([&path])?.verify().unwrap_err();
+//! assert_eq!(error.fault().and_then(|fault| fault.line()), Some(1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod chain;
+mod checkpoint;
+mod compare;
+mod entry;
+mod error;
+mod explain;
+mod file;
+mod keys;
+mod pending;
+mod query;
+mod reader;
+mod reason;
+mod replay;
+mod rotate;
+mod source;
+mod writer;
+
+pub use chain::{Head, MAX_ENTRY_BYTES};
+pub use checkpoint::{Checkpoint, InvalidCheckpoint};
+pub use compare::{Changes, Comparison, Example, ReasonGroup};
+pub use entry::Entry;
+pub use error::{Fault, FaultKind, LogError};
+pub use keys::{KeyError, PrivateKey, PublicKey};
+pub use pending::Pending;
+pub use query::{Counts, Filter, OutcomeFilter};
+pub use reader::{Reader, Verified};
+pub use reason::{HoldReason, UnknownReason};
+pub use replay::{Difference, Replay};
+pub use rotate::{Rotation, rotate};
+pub use source::Source;
+pub use writer::Log;
+
+use crate::json::{Json, write_line};
+
+/// JSON on one line that is safe to print, without a line feed.
+fn one_line(value: &impl Json) -> String {
+    let mut line = Vec::new();
+    write_line(value, &mut line);
+    line.pop();
+    String::from_utf8(line).unwrap_or_default()
+}
+
+/// A count with its noun: "1 entry", "2 entries".
+fn entries(count: u64) -> impl std::fmt::Display {
+    std::fmt::from_fn(move |f| write!(f, "{count} entr{}", if count == 1 { "y" } else { "ies" }))
+}

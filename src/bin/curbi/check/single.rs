@@ -1,15 +1,19 @@
 //! One verdict, from files.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use curbi_decisions::flow::{self, Resolver};
 use curbi_decisions::stream::{Echo, Reply};
 use curbi_decisions::{
-    Body, Exchange, Gate, MAX_BYTES, Next, Printable, Provider, Ruling, SimpleAction, Timestamp,
+    Body, Exchange, Gate, MAX_BYTES, Next, Printable, Provider, Resolution, Ruling, SimpleAction,
+    Timestamp,
 };
+use serde_json::value::RawValue;
 use time::OffsetDateTime;
 
+use super::Args;
 use crate::terminal::{self, Status};
 
 #[derive(clap::Args)]
@@ -40,12 +44,51 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn bodies_on_stdin(&self) -> usize {
-        [&self.request, &self.response].into_iter().filter(|&path| path == Path::new("-")).count()
+    pub fn files(&self) -> [&PathBuf; 2] {
+        [&self.request, &self.response]
     }
 }
 
-pub fn run(gate: &Gate, case: &Case, as_json: bool) -> Result<Status> {
+/// What a stream's line would tell Flow.
+#[derive(clap::Args)]
+#[group(requires = "resolve", conflicts_with = "stream")]
+pub struct ForFlow {
+    /// For one verdict: JSON that describes the action to Flow [default: its operation]
+    #[arg(long, value_name = "FILE")]
+    action: Option<PathBuf>,
+    /// For one verdict: JSON that tells Flow the circumstances
+    #[arg(long, value_name = "FILE")]
+    context: Option<PathBuf>,
+    /// For one verdict: JSON with the facts for and against the action
+    #[arg(long, value_name = "FILE")]
+    evidence: Option<PathBuf>,
+}
+
+impl ForFlow {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.action, &self.context, &self.evidence].into_iter().flatten()
+    }
+
+    fn read(&self) -> Result<flow::Case> {
+        let parts: [(_, fn(_, &RawValue) -> _); 3] = [
+            (&self.action, flow::Case::action),
+            (&self.context, flow::Case::context),
+            (&self.evidence, flow::Case::evidence),
+        ];
+        parts.into_iter().try_fold(flow::Case::new(), |case, (path, add)| match path {
+            Some(path) => Ok(add(case, &read_json(path)?)),
+            None => Ok(case),
+        })
+    }
+}
+
+fn read_json(path: &Path) -> Result<Box<RawValue>> {
+    let text = super::stream::decoded(terminal::open(path)?).take(MAX_BYTES as u64);
+    let json = serde_json::from_reader(io::BufReader::new(text));
+    json.with_context(|| format!("{}: not JSON of at most {} MiB", path.display(), MAX_BYTES >> 20))
+}
+
+pub fn run(gate: &Gate, resolver: Option<&Resolver>, case: &Case, args: &Args) -> Result<Status> {
     let request = terminal::read(&case.request, MAX_BYTES)?;
     let response = terminal::read(&case.response, MAX_BYTES)?;
     let now = case.now.clone().unwrap_or_else(|| OffsetDateTime::now_utc().into());
@@ -55,10 +98,18 @@ pub fn run(gate: &Gate, case: &Case, as_json: bool) -> Result<Status> {
         Exchange::new(provider, Body::bytes(&request), Body::bytes(&response), received_at);
 
     let action = SimpleAction::new(&case.operation, &case.subject);
-    let verdict = gate.authorize(action, &[exchange], now.instant())?;
-    terminal::print(|out| {
-        if as_json { write_json(verdict.ruling(), out) } else { write_text(verdict.ruling(), out) }
-    })?;
+    let mut verdict = gate.authorize(action, &[exchange], now.instant())?;
+    let for_flow = args.for_flow.read()?;
+    // A log that cannot be opened should cost no call to Flow.
+    let log = args.open_log()?;
+    if let Some(resolver) = resolver {
+        verdict = resolver.resolve(verdict, &for_flow);
+    }
+    if let Some(log) = log {
+        verdict = log.submit(verdict).wait()?;
+    }
+    let write = if args.json { write_json } else { write_text };
+    terminal::print(|out| write(verdict.ruling(), out))?;
     Ok(Status::yes_if(verdict.is_permitted()))
 }
 
@@ -82,5 +133,8 @@ fn write_text(ruling: &Ruling, out: &mut dyn Write) -> io::Result<()> {
         receipt.reasons().iter().try_for_each(|reason| write!(out, ", {reason}"))?;
         writeln!(out, ", receipt {}", receipt.digest())?;
     }
-    Ok(())
+    match ruling.resolution().and_then(Resolution::reference) {
+        Some(reference) => writeln!(out, "  Flow's reference: {}", Printable(reference)),
+        None => Ok(()),
+    }
 }

@@ -14,27 +14,42 @@ use crate::terminal::Status;
 /// How much input is read at once. Its replies leave together.
 const INPUT_BUFFER: usize = 256 << 10;
 
+/// The stream that waits for neither a log nor Flow, and so answers each line as it reads it.
 pub fn run(gate: &Gate) -> Result<Status> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(io::stdin().lock());
-    let mut input = BufReader::with_capacity(INPUT_BUFFER, text);
     let outbox = Outbox::start();
-    let (mut line, mut replies) = (Vec::new(), Vec::new());
-    let read = loop {
-        match read_line(&mut input, &mut line) {
-            Ok(true) if line.trim_ascii().is_empty() => {}
-            Ok(true) => answer(gate, &line, &mut replies),
-            ended => break ended,
+    let mut replies = Vec::new();
+    let read = for_each_line(|line, is_last_waiting| {
+        if let Some(line) = line.map(Line::parse) {
+            match line.authorize(gate, OffsetDateTime::now_utc()) {
+                Ok(verdict) => Reply::new(line.echo(), verdict.ruling()).write_line(&mut replies),
+                Err(error) => Reply::refusal(line.echo(), &error).write_line(&mut replies),
+            }
         }
-        // The next read may wait for a host that is itself waiting for these.
-        if memchr::memchr(b'\n', input.buffer()).is_none()
-            && !outbox.send(std::mem::take(&mut replies))?
-        {
-            break Ok(false);
-        }
-    };
+        if is_last_waiting { outbox.send(std::mem::take(&mut replies)) } else { Ok(true) }
+    });
     outbox.finish()?;
-    read.context("cannot read standard input")?;
-    Ok(Status::Yes)
+    read.map(|()| Status::Yes)
+}
+
+/// Gives each line to `take`, a blank one as `None`, for as long as that returns true.
+///
+/// It also says whether the line is the last that has arrived. The replies so far must then be sent
+/// on their way, since the next read may wait for a host that is itself waiting for them.
+pub fn for_each_line(mut take: impl FnMut(Option<&[u8]>, bool) -> Result<bool>) -> Result<()> {
+    let mut input = BufReader::with_capacity(INPUT_BUFFER, decoded(io::stdin().lock()));
+    let mut line = Vec::new();
+    while read_line(&mut input, &mut line).context("cannot read standard input")? {
+        let filled = Some(line.as_slice()).filter(|line| !line.trim_ascii().is_empty());
+        if !take(filled, memchr::memchr(b'\n', input.buffer()).is_none())? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// UTF-8, less its byte order mark; or UTF-16 after one.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 /// Reads the next line, if there is one. Of one that is too long, only enough is kept to show that.
@@ -46,12 +61,4 @@ fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
         input.skip_until(b'\n')?;
     }
     Ok(length > 0)
-}
-
-fn answer(gate: &Gate, line: &[u8], replies: &mut Vec<u8>) {
-    let line = Line::parse(line);
-    match line.authorize(gate, OffsetDateTime::now_utc()) {
-        Ok(verdict) => Reply::new(line.echo(), verdict.ruling()).write_line(replies),
-        Err(error) => Reply::refusal(line.echo(), &error).write_line(replies),
-    }
 }

@@ -1,10 +1,127 @@
 //! `curbi log`.
 
-use crate::terminal::Status;
+mod checkpoint;
+mod replay;
+mod rotate;
+mod show;
+mod verify;
 
+use std::fmt::Display;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use curbi_decisions::log::{Log, LogError, Reader, Source};
+use encoding_rs_io::DecodeReaderBytes;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::terminal::{self, Status};
+
+const EXAMPLES: &str = "\
+`curbi check --log FILE` writes a log.
+
+Examples:
+  curbi log verify verdicts.jsonl
+  curbi log show verdicts.jsonl --subject A-1";
+
+/// Verify, read, replay and rotate a receipt log
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
 
-pub fn run(_: &Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+#[derive(clap::Subcommand)]
+enum Command {
+    Verify(verify::Args),
+    Checkpoint(checkpoint::Args),
+    Rotate(rotate::Args),
+    Replay(replay::Args),
+    Show(Box<show::Args>),
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    match &args.command {
+        Command::Verify(args) => verify::run(args),
+        Command::Checkpoint(args) => checkpoint::run(args),
+        Command::Rotate(args) => rotate::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Show(args) => show::run(args),
+    }
+}
+
+/// Opens a log for `curbi check`.
+pub fn open(path: &Path) -> Result<Log> {
+    ensure!(path != Path::new("-"), "a log cannot be standard output; name a file for it");
+    Ok(Log::open_reporting(path, note_torn)?)
+}
+
+fn note_torn(aside: &Path) {
+    terminal::note(format_args!(
+        "note: the log's last line was torn, as by a crash, and is set aside in {}",
+        aside.display()
+    ));
+}
+
+/// The files of the commands that read.
+#[derive(clap::Args)]
+struct Files {
+    /// The log's files, oldest first; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl Files {
+    /// A reader that draws a bar, if `shows_progress`, until it is dropped.
+    fn reader(&self, shows_progress: bool) -> Result<Reader<'static>> {
+        let source = |path: &PathBuf| match path.to_str() {
+            Some("-") => Ok(Source::stream("standard input", io::stdin())),
+            _ => Source::file(path),
+        };
+        let sources = self.files.iter().map(source).collect::<Result<Vec<_>, _>>()?;
+        let bar = match sources.iter().map(Source::size).sum() {
+            _ if !shows_progress => ProgressBar::hidden(),
+            Some(total) => terminal::progress(total).with_message("reading"),
+            None => terminal::progress(0).with_style(ProgressStyle::with_template("read {bytes}")?),
+        };
+        Ok(Reader::new(sources).with_progress(move |bytes| bar.set_position(bytes)))
+    }
+}
+
+/// Reads a key or a checkpoint. A shell may have saved one as UTF-16.
+fn read_small<T, E>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, E>) -> Result<T>
+where
+    E: std::error::Error + Send + Sync + 'static,
+{
+    let mut text = Vec::new();
+    DecodeReaderBytes::new(terminal::read(path, 1 << 16)?.as_slice()).read_to_end(&mut text)?;
+    parse(text).with_context(|| path.display().to_string())
+}
+
+/// Prints a result as JSON or as text.
+fn print<T: Display>(result: &T, to_json: fn(&T) -> String, as_json: bool) -> Result<()> {
+    terminal::print(|out| {
+        if as_json { writeln!(out, "{}", to_json(result)) } else { writeln!(out, "{result}") }
+    })
+}
+
+/// A log that is not intact is an answer, no. Any other error means that the command could not run.
+fn print_fault(error: LogError, as_json: bool) -> Result<Status> {
+    let LogError::Fault(fault) = error else { return Err(error.into()) };
+    terminal::print(|out| {
+        if as_json {
+            writeln!(out, "{}", fault.to_json())
+        } else {
+            writeln!(out, "FAILED: {fault}")
+        }
+    })?;
+    Ok(Status::No)
+}
+
+/// The same, for a command whose standard output is meant for something else.
+fn note_fault(error: LogError) -> Result<Status> {
+    let LogError::Fault(fault) = error else { return Err(error.into()) };
+    terminal::note(format_args!("FAILED: {fault}"));
+    Ok(Status::No)
 }

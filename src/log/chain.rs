@@ -1,0 +1,133 @@
+//! The hash chain: how a line is sealed to the one before it, and how a seal is checked.
+//!
+//! The seal ends the line, so that all but its last bytes are hashed before the file is locked.
+
+use std::io::Write;
+
+use sha2::{Digest as _, Sha256};
+
+use super::FaultKind;
+use crate::json::{Digest, Json, Writer, members, write_line};
+
+/// The most bytes that an entry may have: 1 GiB, which is sixteen of the largest bodies.
+pub const MAX_ENTRY_BYTES: usize = 1 << 30;
+
+/// How every line starts, in any format.
+pub(super) const MAGIC: &[u8] = br#"{"curbi_log":"#;
+const VERDICT: &[u8] = br#"{"curbi_log":1,"kind":"verdict","#;
+const ROTATION: &[u8] = br#"{"curbi_log":1,"kind":"rotation","#;
+
+const ENTRIES: &str = r#","entries":"#;
+const PREVIOUS: &str = r#","previous":"#;
+const HASH: &str = r#","hash":"#;
+const QUOTED_DIGEST_BYTES: usize = r#""sha256:""#.len() + 64;
+/// No seal is longer.
+pub(super) const SEAL_BYTES: usize = 256;
+
+/// A place in a chain. Its hash depends on every byte up to there, in earlier files too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Head {
+    pub(super) entries: u64,
+    pub(super) hash: Digest,
+}
+
+impl Head {
+    /// Where every chain begins.
+    pub(super) fn origin() -> Self {
+        Self { entries: 0, hash: [0; 32].into() }
+    }
+
+    /// How many verdicts the chain holds up to here.
+    pub fn entries(&self) -> u64 {
+        self.entries
+    }
+
+    /// The hash of the last line.
+    pub fn hash(&self) -> Digest {
+        self.hash
+    }
+}
+
+impl Json for Head {
+    fn write(&self, out: &mut Writer) {
+        members!(out, { "entries": self.entries as f64, "head": self.hash });
+    }
+}
+
+/// A line that lacks only its seal.
+pub(super) struct Draft {
+    bytes: Vec<u8>,
+    hasher: Sha256,
+}
+
+impl Draft {
+    pub(super) fn new(object: &impl Json) -> Self {
+        let mut bytes = Vec::with_capacity(object.size_hint());
+        write_line(object, &mut bytes);
+        bytes.truncate(bytes.len() - "}\n".len());
+        Self { hasher: Sha256::new_with_prefix(&bytes), bytes }
+    }
+
+    pub(super) fn sealed_len(&self) -> usize {
+        self.bytes.len() + SEAL_BYTES
+    }
+
+    /// Appends the line that follows `head` to `out`, and returns the new head.
+    pub(super) fn seal(&self, head: Head, out: &mut Vec<u8>) -> Head {
+        let entries = head.entries.saturating_add(self.bytes.starts_with(VERDICT).into());
+        out.extend_from_slice(&self.bytes);
+        let seal = out.len();
+        // Writing to a `Vec` cannot fail.
+        let _ = write!(out, "{ENTRIES}{entries}{PREVIOUS}\"{}\"", head.hash);
+        let hash = Digest::finish(self.hasher.clone().chain_update(&out[seal..]));
+        let _ = writeln!(out, "{HASH}\"{hash}\"}}");
+        Head { entries, hash }
+    }
+}
+
+/// What a line that matches its own hash says of its place in the chain.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Link {
+    pub(super) before: Head,
+    pub(super) after: Head,
+}
+
+impl Link {
+    /// Checks a line, given with its line feed.
+    pub(super) fn of(line: &[u8]) -> Result<Self, FaultKind> {
+        let line = line.strip_suffix(b"\n").ok_or(FaultKind::Torn)?;
+        let unsealed =
+            if line.ends_with(b"}\r") { FaultKind::LineEnding } else { FaultKind::Altered };
+        let (covered, hash) =
+            line.strip_suffix(b"}").and_then(|line| last_digest(line, HASH)).ok_or(unsealed)?;
+        if Digest::of_bytes(covered) != hash {
+            return Err(FaultKind::Altered);
+        }
+        let added = match line {
+            _ if line.starts_with(VERDICT) => 1,
+            _ if line.starts_with(ROTATION) => 0,
+            _ => return Err(FaultKind::UnknownFormat),
+        };
+        let read = || {
+            let (rest, previous) = last_digest(covered, PREVIOUS)?;
+            let (rest, count) = rest.split_at(rest.iter().rposition(|b| !b.is_ascii_digit())? + 1);
+            let entries: u64 = str::from_utf8(count).ok()?.parse().ok()?;
+            let before = Head { entries: entries.checked_sub(added)?, hash: previous };
+            rest.ends_with(ENTRIES.as_bytes())
+                .then_some(Self { before, after: Head { entries, hash } })
+        };
+        read().ok_or(FaultKind::Altered)
+    }
+
+    /// Whether the line is a verdict, and not the one that starts a file after a rotation.
+    pub(super) fn is_verdict(self) -> bool {
+        self.after.entries > self.before.entries
+    }
+}
+
+/// Splits `key` and a quoted digest off the end of `text`.
+fn last_digest<'t>(text: &'t [u8], key: &str) -> Option<(&'t [u8], Digest)> {
+    let (rest, quoted) = text.split_last_chunk::<QUOTED_DIGEST_BYTES>()?;
+    let [b'"', digest @ .., b'"'] = quoted else { return None };
+    Some((rest.strip_suffix(key.as_bytes())?, str::from_utf8(digest).ok()?.parse().ok()?))
+}

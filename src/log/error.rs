@@ -1,0 +1,231 @@
+//! Why a log cannot be used, and what shows that it was changed.
+
+use std::cmp::Ordering;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
+
+use super::{MAX_ENTRY_BYTES, entries, one_line};
+use crate::gate::ActionError;
+use crate::json::{Json, ReadError, Writer, members};
+use crate::text::Printable;
+
+/// A log that cannot be written or read. `Display` names the file, the cause and the next step.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum LogError {
+    /// The gate cannot judge the action, so there is no verdict to log.
+    #[error(transparent)]
+    Action(#[from] ActionError),
+    /// The operating system refused.
+    #[error("cannot {doing} {}: {cause}", Printable(path.display()))]
+    Io {
+        /// What was tried, such as "write to".
+        doing: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: Arc<io::Error>,
+    },
+    /// The path names a folder or a device.
+    #[error("{}: is a folder or a device; name the log's file", Printable(.0.display()))]
+    NotAFile(PathBuf),
+    /// The file holds something else. It was left untouched.
+    #[error(
+        "{}: not a receipt log; name a file that `curbi check --log` wrote, or to start one, a new file",
+        Printable(.0.display())
+    )]
+    NotALog(PathBuf),
+    /// The last line is whole but not intact, so there is no chain to carry on.
+    #[error(
+        "{}: cannot carry the chain on from its last line: {cause}; keep the file as evidence, and start a new one",
+        Printable(path.display())
+    )]
+    BadEnd {
+        /// The log, which was left untouched.
+        path: PathBuf,
+        /// What is wrong with the line.
+        cause: FaultKind,
+    },
+    /// A file is in the way of an archive or a key.
+    #[error("{}: already exists, and is never overwritten; choose another name", Printable(.0.display()))]
+    Exists(PathBuf),
+    /// An archive cannot be made on another file system in one step.
+    #[error(
+        "{}: is on another file system than the log; rotate to a name beside the log, then move that file",
+        Printable(.0.display())
+    )]
+    OtherFileSystem(PathBuf),
+    /// The verdict's entry would be over [`MAX_ENTRY_BYTES`].
+    #[error("cannot log the verdict: its entry is larger than {} GiB", MAX_ENTRY_BYTES >> 30)]
+    TooLarge,
+    /// The verdict's `now` lies before the year 0.
+    #[error("cannot log the verdict: its time cannot be written in RFC 3339")]
+    Time,
+    /// The thread that writes has ended, because a callback panicked.
+    #[error("the log's writer has stopped; open the log again")]
+    Stopped,
+    /// A [`Pending`](super::Pending) was asked again after it had given its verdict.
+    #[error("the verdict has been handed out already")]
+    Spent,
+    /// The log is not intact.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+impl LogError {
+    /// The evidence, if the log could be read and is not intact.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// For `map_err`.
+    pub(super) fn io(doing: &'static str, path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |cause| match cause.kind() {
+            io::ErrorKind::IsADirectory => Self::NotAFile(path.into()),
+            io::ErrorKind::AlreadyExists => Self::Exists(path.into()),
+            io::ErrorKind::CrossesDevices => Self::OtherFileSystem(path.into()),
+            _ => Self::Io { doing, path: path.into(), cause: Arc::new(cause) },
+        }
+    }
+}
+
+/// The first sign that a log is not as it was written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    /// The file and the line, unless the fault lies in no one line.
+    pub(super) place: Option<(PathBuf, u64)>,
+    pub(super) kind: FaultKind,
+}
+
+/// The ways in which a log is not intact.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The line was changed, or was never a log's.
+    #[error("the line does not match its hash, so it was changed or added")]
+    Altered,
+    /// The line ends in a carriage return and a line feed.
+    #[error("the line ends in CR LF, so the file was converted; copy the original in binary mode")]
+    LineEnding,
+    /// The last line has no line feed.
+    #[error("the line is cut short, as by a crash; the next writer sets it aside")]
+    Torn,
+    /// The line matches its hash, but is in a format that this release does not know.
+    #[error("the line is in an unknown format; read it with the release that wrote it")]
+    UnknownFormat,
+    /// The line matches its hash, but is no entry.
+    #[error("the line is not an entry: {0}")]
+    Unreadable(ReadError),
+    /// The line is intact, but was not written after the one before it.
+    #[error("{}", out_of_place(*expected, *found))]
+    OutOfPlace {
+        /// How many entries come before it here.
+        expected: u64,
+        /// How many came before it when it was written.
+        found: u64,
+    },
+    /// The checkpoint's signature is not this key's.
+    #[error("the checkpoint was changed, or signed with another key")]
+    BadSignature,
+    /// The log ends before the checkpoint.
+    #[error(
+        "the log ends after {}, and the checkpoint has {signed}: its end was cut off, or a later file is missing",
+        entries(*found)
+    )]
+    CutOff {
+        /// The checkpoint's length.
+        signed: u64,
+        /// The log's length.
+        found: u64,
+    },
+    /// The log is long enough, but does not pass through the checkpoint's head.
+    #[error(
+        "after {} the log's head is not the checkpoint's: it was rewritten, or is another log",
+        entries(*signed)
+    )]
+    Rewritten {
+        /// The checkpoint's length.
+        signed: u64,
+    },
+    /// The files start after the checkpoint, so it says nothing of them.
+    #[error(
+        "the checkpoint has {}, and these files start after entry {start}: name the earlier files too",
+        entries(*signed)
+    )]
+    StartsLater {
+        /// The checkpoint's length.
+        signed: u64,
+        /// How many entries come before the first file.
+        start: u64,
+    },
+}
+
+fn out_of_place(expected: u64, found: u64) -> String {
+    let gap = entries(found.abs_diff(expected));
+    let cause = match found.cmp(&expected) {
+        Ordering::Greater => {
+            format!("it skips {gap}, so lines or a file are missing or out of order")
+        }
+        Ordering::Less => {
+            format!("it goes back {gap}, so lines or files are repeated or out of order")
+        }
+        Ordering::Equal => {
+            "a line before it was rewritten or removed, or it is another log's".into()
+        }
+    };
+    format!("the line does not carry the chain on: {cause}")
+}
+
+impl Fault {
+    /// The file that holds the first bad line.
+    pub fn file(&self) -> Option<&Path> {
+        self.place.as_ref().map(|(file, _)| file.as_path())
+    }
+
+    /// The first bad line, counted from 1 in its file. What a checkpoint shows has none.
+    pub fn line(&self) -> Option<u64> {
+        self.place.as_ref().map(|&(_, line)| line)
+    }
+
+    /// What is wrong.
+    pub fn kind(&self) -> &FaultKind {
+        &self.kind
+    }
+
+    /// `{"ok": false, "file", "line", "error"}`.
+    pub fn to_json(&self) -> String {
+        one_line(self)
+    }
+}
+
+impl From<FaultKind> for LogError {
+    fn from(kind: FaultKind) -> Self {
+        Fault { place: None, kind }.into()
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((file, line)) = &self.place {
+            write!(f, "{}: line {line}: ", Printable(file.display()))?;
+        }
+        Printable(&self.kind).fmt(f)
+    }
+}
+
+impl Json for Fault {
+    fn write(&self, out: &mut Writer) {
+        members!(out, {
+            "ok": false,
+            "file": self.file().map(|file| file.display().to_string()),
+            "line": self.line().map(|line| line as f64),
+            "error": self.kind.to_string(),
+        });
+    }
+}

@@ -1,0 +1,183 @@
+//! Choosing entries, and counting them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use memchr::memmem::Finder;
+use time::OffsetDateTime;
+
+use super::{Entry, HoldReason, LogError, Reader, entries, one_line};
+use crate::gate::Next;
+use crate::json::{Json, Writer, members};
+use crate::route::Outcome;
+use crate::text::Printable;
+use crate::word::UnknownWord;
+
+/// Which entries are wanted. An entry must fit every member that is set.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// The whole subject.
+    pub subject: Option<String>,
+    /// The whole operation.
+    pub operation: Option<String>,
+    /// Judged at this time or later.
+    pub since: Option<OffsetDateTime>,
+    /// Judged before this time.
+    pub until: Option<OffsetDateTime>,
+    /// How it turned out.
+    pub outcome: Option<OutcomeFilter>,
+    /// One of [`Entry::reasons`].
+    pub reason: Option<HoldReason>,
+}
+
+/// How a verdict turned out. It parses from `permitted`, `held`, or the word for a [`Next`] or an
+/// [`Outcome`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OutcomeFilter {
+    /// Anything but a permit.
+    Held,
+    /// The host was told this.
+    Next(Next),
+    /// One of its guards has this outcome. `act` does not mean a permit: a sure "no" acts too.
+    Guard(Outcome),
+}
+
+impl FromStr for OutcomeFilter {
+    type Err = UnknownWord;
+
+    fn from_str(word: &str) -> Result<Self, UnknownWord> {
+        const WORDS: &[&str] = &[
+            "permitted, held",
+            "proceed, ask_again, refuse, ask_person, ask_model",
+            "act, escalate, hand_off, deny",
+        ];
+        match word {
+            "permitted" => Ok(Self::Next(Next::Proceed)),
+            "held" => Ok(Self::Held),
+            _ => word.parse().map(Self::Next).or_else(|_| word.parse().map(Self::Guard)),
+        }
+        .map_err(|_| UnknownWord(WORDS))
+    }
+}
+
+impl Filter {
+    /// Whether `entry` is wanted.
+    pub fn matches(&self, entry: &Entry) -> bool {
+        let turned_out = |outcome| match outcome {
+            OutcomeFilter::Held => !entry.is_permitted(),
+            OutcomeFilter::Next(next) => entry.next() == next,
+            OutcomeFilter::Guard(wanted) => entry.outcomes().any(|(_, outcome)| outcome == wanted),
+        };
+        self.subject.as_ref().is_none_or(|subject| subject == entry.subject())
+            && self.operation.as_ref().is_none_or(|operation| operation == entry.operation())
+            && self.since.is_none_or(|since| since <= entry.now())
+            && self.until.is_none_or(|until| entry.now() < until)
+            && self.outcome.is_none_or(turned_out)
+            && self.reason.is_none_or(|reason| entry.reasons().contains(&reason))
+    }
+}
+
+impl Reader<'_> {
+    /// The entries that fit `filter`. The chain is checked through the others too.
+    pub fn matching(mut self, filter: Filter) -> impl Iterator<Item = Result<Entry, LogError>> {
+        // A string has one spelling in a log, so a line without it need not be parsed.
+        let spellings: Vec<_> = (filter.subject.iter().chain(&filter.operation))
+            .map(|text| Finder::new(&one_line(text)).into_owned())
+            .collect();
+        let may_match = move |line: &[u8]| spellings.iter().all(|text| text.find(line).is_some());
+        std::iter::from_fn(move || self.next_entry(&may_match))
+            .filter(move |entry| entry.as_ref().map_or(true, |entry| filter.matches(entry)))
+    }
+}
+
+/// How many entries there are of each kind. `Display` is a small table.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// All of them.
+    pub entries: u64,
+    /// Those for which Flow's judgment was sought.
+    pub resolutions: u64,
+    /// By what the host was told.
+    pub next: BTreeMap<Next, u64>,
+    /// By operation.
+    pub operations: BTreeMap<String, u64>,
+    /// By [`Entry::reasons`], of which an entry may have several.
+    pub reasons: BTreeMap<HoldReason, u64>,
+}
+
+impl Counts {
+    /// Counts one more.
+    pub fn add(&mut self, entry: &Entry) {
+        self.entries += 1;
+        self.resolutions += u64::from(entry.resolution().is_some());
+        *self.next.entry(entry.next()).or_default() += 1;
+        *self.operations.entry(entry.operation().into()).or_default() += 1;
+        for reason in entry.reasons() {
+            *self.reasons.entry(reason).or_default() += 1;
+        }
+    }
+
+    /// How many were permitted.
+    pub fn permitted(&self) -> u64 {
+        self.next.get(&Next::Proceed).copied().unwrap_or_default()
+    }
+
+    /// `{"entries", "permitted", "held", "resolutions", "next", "operations", "reasons"}`.
+    pub fn to_json(&self) -> String {
+        one_line(self)
+    }
+
+    fn tables(&self) -> [Table<'_>; 3] {
+        [
+            Table(self.next.iter().map(|(next, &count)| (next.as_str(), count)).collect()),
+            Table(self.operations.iter().map(|(name, &count)| (name.as_str(), count)).collect()),
+            Table(self.reasons.iter().map(|(reason, &count)| (reason.as_str(), count)).collect()),
+        ]
+    }
+}
+
+struct Table<'c>(Vec<(&'c str, u64)>);
+
+impl Json for Table<'_> {
+    fn write(&self, out: &mut Writer) {
+        out.object(self.0.iter().map(|&(name, count)| (name, count as f64)));
+    }
+}
+
+impl Json for Counts {
+    fn write(&self, out: &mut Writer) {
+        let [next, operations, reasons] = self.tables();
+        members!(out, {
+            "entries": self.entries as f64,
+            "permitted": self.permitted() as f64,
+            "held": (self.entries - self.permitted()) as f64,
+            "resolutions": self.resolutions as f64,
+            "next": next,
+            "operations": operations,
+            "reasons": reasons,
+        });
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (all, permitted) = (self.entries, self.permitted());
+        write!(f, "{}: {permitted} permitted, {} held", entries(all), all - permitted)?;
+        if self.resolutions > 0 {
+            write!(f, "; {} with a resolution", self.resolutions)?;
+        }
+        let width = all.to_string().len();
+        for (title, Table(rows)) in ["next", "operation", "reason"].into_iter().zip(self.tables()) {
+            if !rows.is_empty() {
+                write!(f, "\nby {title}")?;
+            }
+            for (name, count) in rows {
+                write!(f, "\n  {count:width$}  {}", Printable(name))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! Files of format 1 must open, whole, in every later release. Never write these again.
+
+use std::fs;
+
+use curbi_decisions::log::{Checkpoint, PrivateKey, Reader};
+
+use crate::support::{Desk, assert_has, members, rechained, stderr, stdout, sure};
+
+const AGAINST: &str = "--checkpoint checkpoint.json --key test-only.key.pub";
+
+fn format_1() -> Desk {
+    let desk = Desk::new();
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/log/format-1")).unwrap() {
+        let file = file.unwrap();
+        fs::copy(file.path(), desk.path(file.file_name().to_str().unwrap())).unwrap();
+    }
+    desk
+}
+
+#[test]
+fn a_stored_log_verifies_replays_and_shows() {
+    let desk = format_1();
+    assert_eq!(desk.verified(&format!("archive.jsonl log.jsonl {AGAINST}")), 7);
+    desk.curbi("log replay archive.jsonl log.jsonl").success();
+    assert_eq!(
+        members(&desk.entries("archive.jsonl log.jsonl"), "next"),
+        ["proceed", "ask_person", "refuse", "ask_again", "proceed", "ask_person", "proceed"]
+    );
+    assert_has(
+        &stdout(&desk.curbi("log show log.jsonl --subject A-5")),
+        "Flow: ACT (flow.reach, fl_1)",
+    );
+}
+
+#[test]
+fn a_stored_log_is_carried_on() {
+    let desk = format_1();
+    desk.curbi(&(desk.one(&sure("B-1")) + " --log log.jsonl")).success();
+    assert_eq!(desk.verified(&format!("archive.jsonl log.jsonl {AGAINST}")), 8);
+}
+
+#[test]
+fn a_stored_key_signs_the_stored_checkpoint_again() {
+    let desk = format_1();
+    let key = PrivateKey::from_pem(desk.read("test-only.key")).unwrap();
+    let stored = Checkpoint::from_json(desk.read("checkpoint.json")).unwrap();
+    desk.write("signed", desk.lines("log.jsonl")[..3].concat());
+    let verified = Reader::open([desk.path("signed")]).unwrap().verify().unwrap();
+    let signed = Checkpoint::sign(&verified, &key, stored.signed_at().instant());
+    assert_eq!(signed.to_json() + "\n", desk.read("checkpoint.json"));
+}
+
+#[test]
+fn a_later_format_is_neither_read_nor_written_to() {
+    let desk = Desk::with_entries(1);
+    desk.write(
+        "log",
+        rechained(&[desk.read("log").replace(r#""curbi_log":1"#, r#""curbi_log":2"#)]),
+    );
+    assert_has(desk.fault("log")["error"].as_str().unwrap(), "unknown format");
+    assert_has(
+        &stderr(&desk.curbi(&(desk.one(&sure("B-1")) + " --log log")).code(2)),
+        "unknown format",
+    );
+}

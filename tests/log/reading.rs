@@ -1,0 +1,164 @@
+//! `curbi log show` and `curbi log replay`.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    Desk, assert_has, case, members, policy, printed, rechained, stderr, stdout, sure,
+};
+
+/// A sure permit, a close one, a doubt, a fraud and an answer that is too old.
+fn a_day() -> Desk {
+    let desk = Desk::new();
+    let mut late = sure("A-1");
+    late["now"] = "2027-01-03T00:00:00Z".into();
+    let mut close = case("A-10", 0.92, 0.01);
+    close["exchanges"][0]["received_at"] = "2027-01-02T09:29:00Z".into();
+    desk.append(&[sure("A-1"), close, case("A-3", 0.85, 0.01), case("A-4", 0.97, 0.99), late]);
+    desk
+}
+
+#[test]
+fn show_says_why_in_a_line() {
+    a_day().curbi("log show log").success().stdout(
+        "#1 2027-01-02T09:30:00Z PERMITTED refund for A-1: eligible is true at 0.97 (act); fraud is false at 0.99 (act)\n\
+         #2 2027-01-02T09:30:00Z PERMITTED refund for A-10: eligible is true at 0.92 (act); fraud is false at 0.99 (act)\n\
+         #3 2027-01-02T09:30:00Z HELD (ask_person) refund for A-3: eligible is true at 0.85 (hand_off, below_threshold); fraud is false at 0.99 (act)\n\
+         #4 2027-01-02T09:30:00Z HELD (refuse) refund for A-4: eligible is true at 0.97 (act); fraud is true at 0.99 (act, contradicted)\n\
+         #5 2027-01-03T00:00:00Z HELD (ask_again) refund for A-1: the answer is 52200 seconds old, limit 300\n",
+    );
+}
+
+#[test]
+fn filters_choose_entries() {
+    let desk = a_day();
+    let filters: [(&str, &[u64]); 12] = [
+        ("--subject A-1", &[1, 5]),
+        ("--subject refund", &[]),
+        ("--operation refund --outcome permitted", &[1, 2]),
+        ("--operation A-1", &[]),
+        ("--outcome held", &[3, 4, 5]),
+        ("--outcome refuse", &[4]),
+        ("--outcome hand_off", &[3, 5]),
+        ("--reason below_threshold", &[3]),
+        ("--reason contradicted", &[4]),
+        ("--reason unusable", &[5]),
+        ("--since 2027-01-03", &[5]),
+        ("--until 2027-01-03T01:00:00+01:00 --subject A-1", &[1]),
+    ];
+    for (filter, numbers) in filters {
+        assert_eq!(
+            members(&desk.entries(&format!("log {filter}")), "entries"),
+            numbers,
+            "{filter}"
+        );
+    }
+    assert_has(&stderr(&desk.curbi("log show log --reason unsure").code(2)), "below_threshold");
+    desk.curbi("log show log --json").stdout(desk.read("log"));
+}
+
+#[test]
+fn show_counts() {
+    let desk = a_day();
+    assert_eq!(
+        printed(&desk.curbi("log show log --count --json").success()),
+        json!({
+            "entries": 5, "permitted": 2, "held": 3, "resolutions": 0,
+            "next": {"proceed": 2, "ask_again": 1, "refuse": 1, "ask_person": 1},
+            "operations": {"refund": 5},
+            "reasons": {"below_threshold": 1, "contradicted": 1, "unusable": 1}
+        })
+    );
+    desk.curbi("log show log --count --subject A-4").stdout(
+        "1 entry: 0 permitted, 1 held\nby next\n  1  refuse\nby operation\n  1  refund\nby reason\n  1  contradicted\n",
+    );
+}
+
+#[test]
+fn replay_needs_no_policy_and_finds_a_verdict_that_does_not_follow() {
+    let desk = a_day();
+    desk.write("policy.json", "");
+    desk.curbi("log replay log").success().stdout("replayed 5 entries: 5 as logged, 0 different\n");
+
+    let mut lines = desk.lines("log");
+    lines[0] = lines[0].replace(r#""act_at":0.9"#, r#""act_at":0.8"#);
+    lines[1] = lines[1].replace("0.92", "0.99");
+    lines[3] = lines[3].replace(r#"false,"next":"refuse""#, r#"true,"next":"proceed""#);
+    lines[4] = lines[4].replace(
+        r#"false,"next":"ask_again""#,
+        r#"true,"next_before":"ask_again","next":"proceed""#,
+    );
+    desk.write("log", rechained(&lines));
+    let report = printed(&desk.curbi("log replay log --json").code(1));
+    assert_eq!(members(report["differences"].as_array().unwrap(), "entry"), [1, 2, 4, 5]);
+}
+
+fn under(desk: &Desk, change: impl FnOnce(&mut Value)) -> Value {
+    let mut other = policy();
+    change(&mut other);
+    desk.write("other.json", other.to_string());
+    printed(&desk.curbi("log replay log --policy other.json --json").code(1))
+}
+
+#[test]
+fn another_policy_shows_what_would_change() {
+    let desk = a_day();
+    desk.curbi("log replay log --policy policy.json").success();
+
+    let laxer = under(&desk, |policy| policy["decisions"]["eligible"]["act_at"] = 0.8.into());
+    assert_eq!(
+        (&laxer["now_held"]["count"], &laxer["now_permitted"]["count"]),
+        (&0.into(), &1.into())
+    );
+    assert_eq!(
+        laxer["now_permitted"]["by_reason"]["below_threshold"]["examples"][0]["subject"],
+        "A-3"
+    );
+
+    under(&desk, |policy| {
+        policy["decisions"]["eligible"]["act_at"] = 0.95.into();
+        policy["decisions"]["eligible"]["below"] = "deny".into();
+    });
+    assert_eq!(
+        stdout(&desk.curbi("log replay log --policy other.json")),
+        "5 entries under this policy\n\
+         unchanged: 2\n\
+         permits that become holds: 1\n  below_threshold: 1\n    #2 refund for A-10: eligible: true at 0.92, needs 0.95: refuse\n\
+         holds that become permits: 0\n\
+         holds with another next step: 1\n  below_threshold: 1\n    #3 refund for A-3: eligible: true at 0.85, needs 0.95: refuse\n\
+         not judged, with an unusable exchange: 1\n"
+    );
+}
+
+#[test]
+fn another_policys_age_limit_applies() {
+    let report =
+        under(&a_day(), |policy| policy["gate"]["refund"]["max_answer_age_seconds"] = 30.into());
+    let example = &report["now_held"]["by_reason"]["unusable"]["examples"][0];
+    assert_eq!(example["explanation"], "the answer is 60 seconds old, limit 30: ask again");
+    assert_eq!([&report["now_held"]["count"], &example["entry"]], [1, 2]);
+}
+
+#[test]
+fn a_guard_that_is_dropped_lets_its_holds_through() {
+    let report = under(&a_day(), |policy| {
+        policy["decisions"].as_object_mut().unwrap().remove("fraud");
+        policy["gate"]["refund"]["requires"] = json!(["eligible"]);
+    });
+    assert_eq!(report["now_permitted"]["by_reason"]["contradicted"]["examples"][0]["entry"], 4);
+}
+
+#[test]
+fn entries_that_cannot_be_judged_are_counted_apart() {
+    let desk = a_day();
+    let report = under(&desk, |policy| {
+        policy["decisions"]["in_stock"] = policy["decisions"]["eligible"].clone();
+        policy["gate"]["refund"]["requires"] = json!(["eligible", "fraud", "in_stock"]);
+    });
+    assert_eq!(
+        [&report["missing_answer"], &report["unusable"], &report["now_held"]["count"]],
+        [4, 1, 0]
+    );
+
+    let renamed = serde_json::from_str(&policy().to_string().replace("refund", "repay")).unwrap();
+    assert_eq!(under(&desk, |policy| *policy = renamed)["unknown_operation"], 5);
+}
