@@ -12,15 +12,15 @@ impl Sample {
 
     /// About how many more labels would certify `target`, if they were like these.
     pub(super) fn more_labels_for(&self, target: Target) -> Option<usize> {
-        /// Further out, the estimate would rest on a handful of the surest answers.
+        /// Times the labels that would do without a mistake. Further out, the estimate would rest
+        /// on a handful of the surest answers.
         const MOST_COPIES: usize = 20;
 
         let suffice = |labels: usize| {
             self.ladder.certify(target, labels as f64 / self.cases as f64).is_some()
         };
-        // However few the answers, a sample without a mistake gets an estimate.
         let flawless = target.labels_needed().div_ceil(self.smallest_group().1.count.max(1));
-        let most = self.cases.saturating_mul(MOST_COPIES.max(flawless));
+        let most = self.cases.saturating_mul(flawless).saturating_mul(MOST_COPIES);
         let doubled = |&labels: &usize| (labels < most).then(|| labels.saturating_mul(2).min(most));
         let mut enough = std::iter::successors(Some(self.cases), doubled).find(|&n| suffice(n))?;
         let mut too_few = self.cases.max(enough / 2);

@@ -47,7 +47,7 @@ impl Calibration<'_> {
     /// The sentences may hold users' text: show them as [`Printable`].
     pub fn notes(&self) -> Vec<String> {
         match self.act_at() {
-            Some(_) => self.unmeasured_models().into_iter().collect(),
+            Some(_) => self.another_echo().into_iter().chain(self.unmeasured_models()).collect(),
             None if self.sample.is_trivial(self.target()) => vec![self.above_the_baseline()],
             None => self.advice(),
         }
@@ -85,6 +85,9 @@ impl Calibration<'_> {
                 "No answer would {act} at any threshold: check allowed and min_margin, or label \
                  cases that call for it."
             ),
+            None if answers.count < target.labels_needed() => {
+                "With the mistakes seen so far, even that many may not be enough.".to_owned()
+            }
             None => "More labels are unlikely to help: even its surest answers are wrong too \
                      often, or too few."
                 .to_owned(),
@@ -96,9 +99,19 @@ impl Calibration<'_> {
         advice
     }
 
+    fn another_echo(&self) -> Option<String> {
+        let (model, pins) = (self.sample.model.as_ref()?, self.sample.rules.pins());
+        model.pins(pins).into_iter().find_map(|at| {
+            let (old, new) = (pins[at].echo.as_deref()?, model.echo(&pins[at])?);
+            (old != new).then(|| {
+                format!("This threshold is for {new}, not the pinned {old}: writing it sets echo.")
+            })
+        })
+    }
+
     /// One `act_at` serves every pinned model, but the data comes from one.
     fn unmeasured_models(&self) -> Option<String> {
-        let pins = &self.sample.rules.decision.as_ref()?.pins;
+        let pins = self.sample.rules.pins();
         let measured = self.sample.model.as_ref().map(|model| model.pins(pins));
         (measured.as_ref().map_or(1, Vec::len) < pins.len()).then(|| {
             format!(

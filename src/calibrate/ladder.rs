@@ -112,19 +112,21 @@ impl Ladder {
         lowest
     }
 
-    /// The highest and lowest candidates, the one to be `marked`, and enough others for a plot.
+    /// The lowest candidate, the one to be `marked`, and enough others for a plot.
     pub(crate) fn curve(&self, marked: Option<f64>) -> Vec<Point> {
         /// A point is worth drawing once the threshold or the coverage has moved by a pixel or so.
         const STEP: f64 = 1.0 / 400.0;
+        /// The accuracy of fewer answers than this share swings so widely that it flattens the rest.
+        const FIRST: f64 = 0.01;
 
         let mut tallies = vec![Tally::default(); self.groups];
         let marked = marked.map(|threshold| self.acting_at(threshold).len());
+        let share = |count: usize| count as f64 / self.rungs.len() as f64;
         let mut points: Vec<Point> = Vec::new();
         for (threshold, new) in &self.candidates {
             count(&mut tallies, &self.rungs[new.clone()]);
-            let has_moved = points.last().is_none_or(|last| {
-                last.threshold - threshold >= STEP
-                    || (new.end - last.right.count) as f64 >= STEP * self.rungs.len() as f64
+            let has_moved = points.last().map_or(share(new.end) >= FIRST, |last| {
+                last.threshold - threshold >= STEP || share(new.end - last.right.count) >= STEP
             });
             if has_moved || new.end == self.rungs.len() || Some(new.end) == marked {
                 let yes = tallies.iter().map(|group| group.yes).sum();

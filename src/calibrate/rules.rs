@@ -8,7 +8,7 @@ use serde_json::json;
 use smol_str::SmolStr;
 
 use crate::json::{Digest, Document};
-use crate::policy::Decision;
+use crate::policy::{Decision, Pin};
 use crate::record::{Binding, Builder, Draft, Given, Header, Provider, QuestionType, Shape};
 use crate::route::{Outcome, route_answers};
 
@@ -49,6 +49,10 @@ impl Rules {
     /// The options that the policy allows; none without a policy.
     pub(super) fn allowed(&self) -> impl Iterator<Item = &str> + Clone {
         self.decision.iter().flat_map(|decision| &decision.allowed).map(SmolStr::as_str)
+    }
+
+    pub(super) fn pins(&self) -> &[Pin] {
+        self.decision.as_ref().map_or(&[], |decision| &decision.pins)
     }
 
     /// One for each operation, or a single one if there are no operations.

@@ -146,7 +146,7 @@ fn sole_model(rows: &[Row], rules: &Rules) -> Result<Option<Model>, String> {
         let mend = "a threshold holds for one, so keep the rows of the model that you run";
         return Err(format!("names more than one model ({}); {mend}", listed(models)));
     }
-    let pins = rules.decision.as_ref().map_or(&[][..], |decision| &decision.pins);
+    let pins = rules.pins();
     if !pins.is_empty() && model.pins(pins).is_empty() {
         let pinned = listed(pins.iter().map(|pin| &pin.model));
         let mend = "label the pinned model's answers, or change the pin";

@@ -62,6 +62,25 @@ impl Target {
     /// How likely a model that only just meets the target is to do this well or better: the
     /// binomial distribution function, as an incomplete beta function. With nothing right it is 1.
     pub(super) fn p_value(self, right: f64, wrong: f64) -> f64 {
+        // For millions of answers, statrs stops short of converging close to the mean, and may even
+        // go negative. The true value there is over 0.3, which is no evidence.
+        let mean = (right + wrong) * self.accuracy;
+        if mean > 1e6 && right < mean + 0.5 * (mean * (1.0 - self.accuracy)).sqrt() {
+            return 1.0;
+        }
         checked_beta_reg(right, wrong + 1.0, self.accuracy).unwrap_or(1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_sample_that_only_just_meets_the_target_is_no_evidence() {
+        let target = Target { accuracy: 0.6, confidence: 0.95 };
+        assert!(target.p_value(6e7, 4e7) >= 0.5);
+        // Three standard deviations better.
+        assert!((target.p_value(6e7 + 14_697.0, 4e7 - 14_697.0) - 0.001_35).abs() < 1e-5);
     }
 }

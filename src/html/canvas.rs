@@ -15,7 +15,7 @@ pub(super) const INK: RGBColor = RGBColor(60, 70, 84);
 const AXIS: RGBColor = RGBColor(190, 197, 207);
 const GRID: RGBColor = RGBColor(233, 236, 241);
 
-const SIZE: (u32, u32) = (520, 400);
+const WIDTH: u32 = 520;
 /// More bars than this have no room for their counts.
 pub(super) const MOST_LABELLED: usize = 14;
 
@@ -24,10 +24,10 @@ type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64
 type Drawn<T = ()> = Result<T, Box<dyn Error>>;
 
 /// Drawing into a string cannot fail; if it did, the page would go without this figure.
-pub(super) fn draw(panels: impl FnOnce(&Area<'_>) -> Drawn) -> Option<String> {
+pub(super) fn draw(height: u32, panels: impl FnOnce(&Area<'_>) -> Drawn) -> Option<String> {
     let mut svg = String::new();
     {
-        let whole = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
+        let whole = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
         panels(&whole).ok()?;
         whole.present().ok()?;
     }
@@ -51,14 +51,13 @@ pub(super) fn panel<'a, 'b>(
         .build_cartesian_2d(across.clone(), up)?;
     let up_label = |&value: &f64| match counts {
         true if value.fract() != 0.0 => String::new(),
-        true if value >= 1000.0 => format!("{}k", value / 1000.0),
-        true => value.to_string(),
+        true => short(value),
         false => chosen_percent(value),
     };
     chart
         .configure_mesh()
         .x_labels(11)
-        .y_labels(if is_lower { 4 } else { 7 })
+        .y_labels(area.dim_in_pixel().1 as usize / 34)
         .max_light_lines(0)
         .bold_line_style(GRID)
         .axis_style(AXIS)
@@ -108,6 +107,17 @@ pub(super) fn bars(
 pub(super) fn dashed(chart: &mut Chart<'_, '_>, ends: [(f64, f64); 2], colour: RGBColor) -> Drawn {
     chart.draw_series(DashedLineSeries::new(ends, 6, 4, colour.stroke_width(1)))?;
     Ok(())
+}
+
+/// A count in few characters: `950`, `2.3k`, `57k`, `1.2M`.
+pub(super) fn short(count: f64) -> String {
+    let (scaled, unit) = match count {
+        ..1e3 => (count, ""),
+        1e3..1e6 => (count / 1e3, "k"),
+        _ => (count / 1e6, "M"),
+    };
+    let tenths = if scaled < 10.0 { 10.0 } else { 1.0 };
+    format!("{}{unit}", (scaled * tenths).round() / tenths)
 }
 
 fn font() -> TextStyle<'static> {

@@ -2,7 +2,7 @@
 
 use plotters::prelude::{Circle, Color, LineSeries, RGBColor};
 
-use super::canvas::{INK, MOST_LABELLED, bars, dashed, draw, panel, round_down, steps};
+use super::canvas::{INK, MOST_LABELLED, bars, dashed, draw, panel, round_down, short, steps};
 use crate::calibrate::Point;
 use crate::calibrate::wording::{chosen_percent, number};
 use crate::eval::Bin;
@@ -13,7 +13,8 @@ const ORANGE: RGBColor = RGBColor(217, 119, 6);
 const GREEN: RGBColor = RGBColor(23, 112, 63);
 const PURPLE: RGBColor = RGBColor(147, 84, 196);
 
-/// Of a figure with two panels, which share their horizontal axis.
+/// Of a figure with two panels, which share their horizontal axis, and of its upper one.
+const HEIGHT: u32 = 400;
 const UPPER_HEIGHT: u32 = 240;
 /// Room over the tallest bar for its count.
 const HEADROOM: f64 = 1.25;
@@ -61,7 +62,7 @@ pub(super) fn thresholds(curve: &Curve, marks: &Marks<'_>) -> Option<Figure> {
     let coverage = |point: &Point| curve.coverage(point);
     let has_groups = points.iter().any(|point| point.weakest < accuracy(point));
 
-    let svg = draw(|whole| {
+    let svg = draw(HEIGHT, |whole| {
         let (upper, lower) = whole.split_vertically(UPPER_HEIGHT);
         let floor = round_down(worst);
         let mut upper = panel(&upper, &across, floor..1.0, "right", "")?;
@@ -111,7 +112,7 @@ pub(super) fn reliability(series: &[Series<'_, Bin>]) -> Option<Figure> {
     let across = round_down(filled().map(|bin| bin.lower).fold(1.0, f64::min))..1.0;
     let worst = filled().filter_map(|bin| bin.accuracy).fold(across.start, f64::min);
 
-    let svg = draw(|whole| {
+    let svg = draw(HEIGHT, |whole| {
         let (upper, lower) = whole.split_vertically(UPPER_HEIGHT);
         let mut upper = panel(&upper, &across, round_down(worst)..1.0, "right", "")?;
         let mut lower = panel(&lower, &across, 0.0..tallest * HEADROOM, "cases", "confidence")?;
@@ -121,7 +122,9 @@ pub(super) fn reliability(series: &[Series<'_, Bin>]) -> Option<Figure> {
             let radius = if bins.len() > 2 * MOST_LABELLED { 2 } else { 4 };
             upper.draw_series(LineSeries::new(points(), colour.stroke_width(radius / 2)))?;
             upper.draw_series(points().map(|point| Circle::new(point, radius, colour.filled())))?;
-            let counts = bins.iter().map(|bin| (bin.count as f64, number(bin.count)));
+            let is_crowded = series.len() > 1 || tallest >= 1e5;
+            let label = |count| if is_crowded { short(count as f64) } else { number(count) };
+            let counts = bins.iter().map(|bin| (bin.count as f64, label(bin.count)));
             bars(&mut lower, counts, *colour, (place, series.len()))?;
         }
         Ok(())
@@ -146,7 +149,7 @@ pub(super) fn confidence(series: &[Series<'_, usize>]) -> Option<Figure> {
         Some(counts.iter().position(|&count| count > 0)? as f64 / counts.len() as f64)
     };
     let across = round_down(series.iter().filter_map(first).fold(1.0, f64::min))..1.0;
-    let svg = draw(|whole| {
+    let svg = draw(UPPER_HEIGHT, |whole| {
         let up = 0.0..(tallest * HEADROOM).min(1.0);
         let mut chart = panel(whole, &across, up, "answers", "confidence")?;
         series.iter().enumerate().try_for_each(|(place, (colour, _, counts))| {

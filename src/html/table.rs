@@ -108,15 +108,18 @@ impl Cell {
 
     pub(super) fn lines(lines: &[String]) -> Self {
         let lines = lines.iter().map(|line| excerpt(line, INPUT_SHOWN)).collect();
-        Self { lines, class: "text", share: None }
+        Self { lines, class: "input", share: None }
     }
 
     /// A change in a share, in percentage points, with a bar.
     pub(super) fn shift(change: Option<f64>) -> Self {
         Self::or_absent(change.map(|change| {
-            // Adding zero turns -0 into 0.
-            Self::new(Self::SHIFT, format!("{:+.1} pt", change * 100.0 + 0.0)).shaded(change)
+            Self::new(Self::SHIFT, format!("{} pt", signed(change * 100.0, 1))).shaded(change)
         }))
+    }
+
+    pub(super) fn change(change: Option<f64>) -> Self {
+        Self::or_absent(change.map(|change| Self::new("number", signed(change, 3))))
     }
 
     pub(super) fn count(count: usize) -> Self {
@@ -138,4 +141,11 @@ impl Cell {
     pub(super) fn shaded(self, share: f64) -> Self {
         Self { share: Some(share), ..self }
     }
+}
+
+/// A change too small to show has no sign.
+fn signed(change: f64, decimals: usize) -> String {
+    let size = format!("{:.decimals$}", change.abs());
+    let sign = if change < 0.0 { '−' } else { '+' };
+    if size.parse() == Ok(0.0) { size } else { format!("{sign}{size}") }
 }

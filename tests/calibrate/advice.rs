@@ -48,3 +48,11 @@ fn an_operation_that_nothing_authorizes_is_named() {
 fn labels_of_one_kind_prove_nothing() {
     assert_has(&text(&answers(500, 0.99, true), None, 0.95), "Add labelled cases for which");
 }
+
+#[test]
+fn a_handful_with_a_mistake_is_not_told_to_give_up() {
+    let right = [answers(2, 0.9, true), answers(2, 0.1, false), answers(1, 0.6, true)].concat();
+    let advice = |mistake| text(&[right.clone(), answers(1, mistake, false)].concat(), None, 0.95);
+    assert_has(&advice(0.7), "Label about 130 more cases");
+    assert_has(&advice(0.99), "there are 6.\nWith the mistakes seen so far");
+}

@@ -68,3 +68,10 @@ fn pinned_models_that_were_not_measured_are_pointed_out() {
     let sample = sample(&with(sound(), &json!({"model": "glide"})), Some(&policy));
     assert_has(&sample.calibrate(target(0.95)).to_string(), "vouch for one model only");
 }
+
+#[test]
+fn a_release_other_than_the_pinned_echo_is_pointed_out() {
+    let policy = pinning(&[("jev-latest", Some("jev-1"))]);
+    let sample = sample(&with(sound(), &json!({"model": "jev-2"})), Some(&policy));
+    assert_has(&sample.calibrate(target(0.95)).to_string(), "for jev-2, not the pinned jev-1");
+}

@@ -104,7 +104,7 @@ fn a_calibration_without_a_threshold_says_what_would_help() {
 
 #[test]
 fn the_command_writes_a_page_that_does_not_grow_with_the_data() {
-    let row = |n: u32| answers(1, f64::from(n) / 20_000.0, n % 50 == 0 || n > 10_000);
+    let row = |n: u32| answers(1, f64::from(n) / 20_000.0, n.is_multiple_of(50) || n > 10_000);
     let folder = Folder::new();
     folder.write("rows.jsonl", lines(&(0..20_000).flat_map(row).collect::<Vec<_>>()));
     folder.run("calibrate rows.jsonl --accuracy 0.95 --html pages/calibration.html", 0);
@@ -127,7 +127,7 @@ fn a_report_and_a_diff_show_what_went_wrong_and_where() {
     let diff = eval::diff(&before, &after, Some(&contract), &[]).unwrap();
     let parts = [
         "The candidate changes 1 of 3 answers, and accuracy goes from 66.7% to 33.3%",
-        &format!("shop={SHOWN}|1|100%|0%|100%|-100.0 pt|shop=x|2|50.0%|50.0%|0%|+0.0 pt"),
+        &format!("shop={SHOWN}|1|100%|0%|100%|−100.0 pt|shop=x|2|50.0%|50.0%|0%|0.0 pt"),
         &format!("case-3|[{SHOWN}]|{SHOWN}|{SHOWN} (0.90)|a (0.90)"),
     ];
     assert_shows(&html::diff(&diff), 2, &parts);
@@ -163,7 +163,7 @@ fn a_production_check_shows_its_segments_and_its_drift() {
         (records(&[(Some(true), "x"), (Some(false), HOSTILE)]), records(&[(None, "x")]));
     let parts = [
         "The model was right on 50.0% of 2 decisions with a known outcome; every gate holds.",
-        &format!("shop={SHOWN}|1|0%|0.900|-50.0 pt"),
+        &format!("shop={SHOWN}|1|0%|0.900|−50.0 pt"),
         "record-2|a|another option|0.900",
     ];
     assert_shows(&html::check(&eval::check(&contract, &now, Some(&unknown)).unwrap()), 3, &parts);

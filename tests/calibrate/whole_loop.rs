@@ -70,7 +70,9 @@ fn the_gate_permits_once_calibrated_and_holds_when_the_alias_moves() {
     assert_eq!(check(&folder, &server, "broken", 0), json!([]));
     assert_eq!(check(&folder, &server, "late", 1), json!(["below_threshold"]));
 
-    first.into_iter().for_each(|mut mock| mock.delete());
+    for mut mock in first {
+        mock.delete();
+    }
     serve(&server, "jev-1.14.0");
     assert_eq!(check(&folder, &server, "broken", 1), json!(["model_mismatch"]));
 

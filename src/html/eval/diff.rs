@@ -30,7 +30,7 @@ pub fn diff(diff: &Diff<'_>) -> Page {
     };
     let facts = [
         ("Baseline accuracy", accuracy.baseline.map(percent)),
-        ("Candidate accuracy", accuracy.candidate.map(percent)),
+        ("Accuracy", accuracy.candidate.map(percent)),
         ("Answers changed", diff.measured.shift.answer_flip_rate.map(percent)),
         ("Newly wrong", Some(number(counts.newly_wrong))),
         ("Newly right", Some(number(counts.newly_correct))),
@@ -86,9 +86,8 @@ fn metrics(diff: &Diff<'_>) -> Table {
             .named()
             .filter(|(_, both)| both.baseline.or(both.candidate).is_some()),
         |(name, both)| {
-            let change = both.increase.map(|change| Cell::new("number", format!("{change:+.3}")));
             let [before, after] = [both.baseline, both.candidate].map(Cell::decimal);
-            [Cell::text(name), before, after, Cell::or_absent(change)]
+            [Cell::text(name), before, after, Cell::change(both.increase)]
         },
     )
 }

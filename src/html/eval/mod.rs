@@ -5,6 +5,8 @@ mod confusion;
 mod diff;
 mod report;
 
+use itertools::Itertools;
+
 pub use self::check::check;
 pub use self::diff::diff;
 pub use self::report::report;
@@ -16,7 +18,6 @@ use crate::eval::metrics::Evaluation;
 use crate::eval::metrics::calibration::Reliability;
 use crate::eval::render::{Block, Outline};
 use crate::eval::{Bin, Distribution, Input, Status};
-use itertools::Itertools;
 
 /// How many broken checks are named under the verdict. The table of checks has more.
 const NAMED_CHECKS: usize = 3;
@@ -83,7 +84,7 @@ fn mistakes<'a>(answers: impl Iterator<Item = Judged<'a>>, labels: &[&str]) -> T
     let wrong = answers.filter(|judged| !judged.is_right);
     Table::new(
         "The surest mistakes",
-        "Wrong answers that no threshold would catch. Check their labels first.",
+        "Wrong answers, the most confident first. Check their labels first.",
         ["Case", "Input", "Answer", "Label", "Confidence"],
         wrong.sorted_by(|a, b| b.answer.confidence().total_cmp(&a.answer.confidence())),
         |judged| {
