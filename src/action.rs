@@ -38,7 +38,7 @@ pub fn check_action(
     operation: &str,
 ) -> Result<Findings, DecisionError> {
     let decision = policy.decision(question)?;
-    result.time_under(decision)?;
+    result.check_decision(decision)?;
     Ok(Finding::against(decision, result, operation).into_iter().collect())
 }
 

@@ -9,7 +9,7 @@ use crate::json::{
 };
 use crate::policy::{Decision, DecisionError, Policy};
 use crate::record::Record;
-use crate::route::{Conclusion, Outcome, Reason, Routing, answers_to, route_answers};
+use crate::route::{Conclusion, Outcome, Reason, Routing, answers_to};
 
 /// Writes the receipt for a result.
 ///
@@ -43,9 +43,7 @@ pub fn decision_receipt(
 ) -> Result<Receipt, DecisionError> {
     let decision = policy.decision(question)?;
     let answers = answers_to(decision, records);
-    if route_answers(decision, &answers, result.time_under(decision)?) != *result {
-        return Err(DecisionError::ForeignRecords { question: question.to_owned() });
-    }
+    result.check_answers(decision, &answers)?;
     Ok(Receipt::new(decision, &answers, result, previous))
 }
 

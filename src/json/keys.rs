@@ -20,14 +20,13 @@ impl Filter {
     #[inline(always)]
     pub(super) fn add(&mut self, text: &[u8], start: usize, stop: usize) {
         // An empty key's first and last bytes are its quotes. One with an escape could be any key.
-        let bit = match (text.get(start), text.get(stop - 1), text.get(stop)) {
-            (Some(&first), Some(&last), Some(b'"')) => {
-                1 << (((stop - start) * 5 + usize::from(first) * 2 + usize::from(last)) % 64)
-            }
-            _ => {
-                std::hint::cold_path();
-                u64::MAX
-            }
+        let bit = if let (Some(&first), Some(&[last, b'"'])) =
+            (text.get(start), text.get(stop - 1..=stop))
+        {
+            1 << (((stop - start) * 5 + usize::from(first) * 2 + usize::from(last)) % 64)
+        } else {
+            std::hint::cold_path();
+            u64::MAX
         };
         self.shared_bits |= self.bits & bit;
         self.bits |= bit;

@@ -135,7 +135,7 @@ impl<'t, 'h> Parser<'t, 'h> {
         while next != b']' {
             let end = self.value(bytes, at, each, depth)?;
             count += usize::from(each.is_something());
-            self.hash.keep_up::<1>(bytes, end);
+            self.hash.follow_reader::<1>(bytes, end);
             (at, next) = token(bytes, end);
             match next {
                 b',' => at += 1,
@@ -175,7 +175,7 @@ impl<'t, 'h> Parser<'t, 'h> {
                 (colon, b':') => self.value(bytes, colon + 1, member, depth)?,
                 (other, _) => return Err(other),
             };
-            self.hash.keep_up::<1>(bytes, end);
+            self.hash.follow_reader::<1>(bytes, end);
             match token(bytes, end) {
                 (comma, b',') => (at, next) = token(bytes, comma + 1),
                 (close, b'}') => {
@@ -248,7 +248,7 @@ impl<'t, 'h> Parser<'t, 'h> {
                     string::push_code_point(&mut self.document.unescaped, code);
                 }
                 run = end;
-                self.hash.keep_up::<2>(bytes, run);
+                self.hash.follow_reader::<2>(bytes, run);
             }
             stop = self.plain_run(bytes, run);
         }
@@ -263,7 +263,7 @@ impl<'t, 'h> Parser<'t, 'h> {
                 Err(next) => at = next,
             }
             // Inside a long string there is less to overlap, and fewer calls are worth more.
-            self.hash.keep_up::<2>(bytes, at);
+            self.hash.follow_reader::<2>(bytes, at);
         }
     }
 }

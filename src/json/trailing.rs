@@ -3,6 +3,8 @@
 //! SHA-256 is one long chain of dependent instructions. Fed a block at a time, it leaves the
 //! processor free to parse or write the next bytes while it waits.
 
+use std::hint::cold_path;
+
 use sha2::{Digest as _, Sha256};
 
 use super::Digest;
@@ -28,12 +30,22 @@ impl TrailingHash {
         Self { due: usize::MAX / 2, ..Self::new() }
     }
 
-    /// Hashes the next `BLOCKS` blocks of `bytes`, if they all lie before `settled`.
+    /// Hashes the next `BLOCKS` blocks of `bytes`, if they all lie before `read`.
     #[inline(always)]
-    pub(super) fn keep_up<const BLOCKS: usize>(&mut self, bytes: &[u8], settled: usize) {
-        if settled >= self.due + (BLOCKS - 1) * BLOCK {
-            std::hint::cold_path();
+    pub(super) fn follow_reader<const BLOCKS: usize>(&mut self, bytes: &[u8], read: usize) {
+        if read >= self.due + (BLOCKS - 1) * BLOCK {
+            cold_path();
             self.advance::<BLOCKS>(bytes);
+        }
+    }
+
+    /// Hashes the next block once another has been written, since reading back bytes that were
+    /// only just stored makes the processor wait.
+    #[inline(always)]
+    pub(super) fn follow_writer(&mut self, written: &[u8]) {
+        if written.len() >= self.due + BLOCK {
+            cold_path();
+            self.advance::<1>(written);
         }
     }
 
@@ -48,7 +60,6 @@ impl TrailingHash {
     }
 
     /// The digest of all of `bytes`.
-    #[inline]
     pub(super) fn finish(&mut self, bytes: &[u8]) -> Digest {
         self.hasher.update(bytes.get(self.due - BLOCK..).unwrap_or_default());
         Digest::from(<[u8; 32]>::from(self.hasher.finalize_reset()))

@@ -86,7 +86,7 @@ impl Writer {
     /// Ends an entry of a list.
     #[inline(always)]
     fn comma(&mut self) {
-        self.hash.keep_up::<1>(&self.bytes, self.bytes.len());
+        self.hash.follow_writer(&self.bytes);
         self.raw(b",");
     }
 

@@ -30,6 +30,18 @@ impl<'d> Answer<'d> {
         self.0.get(member.as_str())
     }
 
+    /// The first of `required` that it lacks. A member that is null is there.
+    #[inline]
+    pub(super) fn lacks(&self, required: &[Member]) -> Option<Member> {
+        let bit = |member: Member| 1 << member as u32;
+        let present = self
+            .0
+            .iter()
+            .filter_map(|(key, _)| key.parse().ok())
+            .fold(0, |bits, member| bits | bit(member));
+        required.iter().copied().find(|&member| present & bit(member) == 0)
+    }
+
     #[inline]
     pub(super) fn is_refusal(&self) -> bool {
         self.get(Member::Type).and_then(Value::as_str) == Some("refusal")

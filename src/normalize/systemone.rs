@@ -154,8 +154,7 @@ impl Reader<'_> {
         draft: &mut Draft<'d>,
     ) -> Result<(), Problem> {
         let question = draft.details.question_type;
-        let required = self.dialect.required(question);
-        if let Some(&member) = required.iter().find(|&&member| answer.get(member).is_none()) {
+        if let Some(member) = answer.lacks(self.dialect.required(question)) {
             return Err(Problem::Needs { provider: self.provider.clone(), question, member });
         }
         answer.read_type_and_confidence(draft)?;

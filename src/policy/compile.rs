@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use smol_str::SmolStr;
 
 use super::error::{PolicyError, Rule};
-use super::{Below, Calibration, Consensus, Decision, Pin, date};
+use super::{Below, Calibration, Consensus, Decision, Millis, Pin, date};
 use crate::json::{Json, Object, Value, Writer};
 use crate::record::Provider;
 
@@ -119,7 +119,7 @@ fn calibration(given: Value<'_>) -> Option<Calibration> {
     given.get("dataset")?.as_str()?;
     Some(Calibration {
         accuracy: given.get("accuracy_at_threshold")?.as_probability()?,
-        measured_at: date::parse(given.get("measured_at")?.as_str()?)?,
+        measured_at: Millis(date::parse(given.get("measured_at")?.as_str()?)?),
         act_at: given.get("act_at").and_then(Value::as_f64),
     })
 }

@@ -50,8 +50,7 @@ pub(crate) struct Consensus {
 #[derive(Debug)]
 pub(crate) struct Calibration {
     pub(crate) accuracy: f64,
-    /// Milliseconds since 1970.
-    pub(crate) measured_at: f64,
+    pub(crate) measured_at: Millis,
     /// The threshold at which it was measured, where the policy says so.
     pub(crate) act_at: Option<f64>,
 }
@@ -65,27 +64,32 @@ impl Decision {
     }
 }
 
+/// A time as the adapter compares it: milliseconds since 1970.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Millis(pub(super) f64);
+
+impl From<OffsetDateTime> for Millis {
+    #[inline]
+    fn from(time: OffsetDateTime) -> Self {
+        Self(time.unix_timestamp() as f64 * 1e3 + f64::from(time.nanosecond()) / 1e6)
+    }
+}
+
 impl Calibration {
-    /// In milliseconds, the unit in which the adapter compares ages.
     const DAY: f64 = 86_400_000.0;
 
     #[inline]
-    pub(crate) fn is_older_than(&self, days: f64, now: OffsetDateTime) -> bool {
-        self.age(now) > days * Self::DAY
+    pub(crate) fn is_older_than(&self, days: f64, now: Millis) -> bool {
+        now.0 - self.measured_at.0 > days * Self::DAY
     }
 
     /// A day allows for time zones. More is a slip that would keep a calibration fresh too long.
     #[inline]
-    pub(crate) fn is_ahead_of(&self, now: OffsetDateTime) -> bool {
-        self.age(now) < -Self::DAY
+    pub(crate) fn is_ahead_of(&self, now: Millis) -> bool {
+        self.measured_at.0 - now.0 > Self::DAY
     }
 
-    pub(crate) fn age_in_days(&self, now: OffsetDateTime) -> f64 {
-        self.age(now) / Self::DAY
-    }
-
-    #[inline]
-    fn age(&self, now: OffsetDateTime) -> f64 {
-        now.unix_timestamp() as f64 * 1e3 + f64::from(now.nanosecond()) / 1e6 - self.measured_at
+    pub(crate) fn age_in_days(&self, now: Millis) -> f64 {
+        (now.0 - self.measured_at.0) / Self::DAY
     }
 }

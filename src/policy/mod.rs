@@ -11,7 +11,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smol_str::SmolStr;
 
-pub(crate) use decision::{Below, Calibration, Consensus, Decision};
+pub(crate) use decision::{Below, Calibration, Consensus, Decision, Millis};
 pub use error::{DecisionError, PolicyError};
 pub(crate) use pin::{Pin, alias_stem, short_name};
 

@@ -15,22 +15,23 @@ impl Json for Record {
         let (store, details) = (&*self.store, self.answer.details);
         // The adapter happens to add this member last to one kind of record.
         let refused_comes_last = details.refused && store.shape == Shape::Decisions;
+        let text = |span| Utf8(store.bytes(span));
         members!(out, {
             "object": Literal(OBJECT),
             "shape": store.shape,
             "provider": store.provider.as_str(),
-            "model": self.model(),
-            "model_echo": self.model_echo(),
+            "model": text(store.model),
+            "model_echo": store.model_echo.map(text),
             "request_digest": store.request.digest,
             "response_digest": store.response.digest,
-            "received_at": self.received_at(),
+            "received_at": store.received_at.map(text),
             "bytes_bound": BytesBound(store),
-            "question_id": self.question_id(),
+            "question_id": text(self.answer.question_id),
             "type": details.question_type,
             "refused": IfSome((!refused_comes_last).then_some(details.refused)),
-            "options": Each(store.names(self.answer.options).iter().map(|&name| Utf8(store.bytes(name)))),
+            "options": Each(store.names(self.answer.options).iter().copied().map(text)),
             "probabilities": self.shares().map(|shares| Shares(store, shares)),
-            "selected": self.selected(),
+            "selected": self.answer.selected.map(|name| text(store.name(name))),
             "confidence": details.confidence,
             "confidence_source": IfSome(details.confidence_source),
             "expected_level": IfSome(details.expected_level),

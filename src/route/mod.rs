@@ -19,7 +19,7 @@ pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
 
 use self::cause::Cause;
-use crate::policy::{Below, Decision, DecisionError, Policy};
+use crate::policy::{Below, Decision, DecisionError, Millis, Policy};
 use crate::record::Record;
 
 /// Decides whether the answers to `question` are good enough to act on.
@@ -79,33 +79,46 @@ pub(crate) fn answers_to<'r>(
 }
 
 /// Routes records that all answer this decision's question.
+#[inline]
 pub(crate) fn route_answers(
     decision: &Arc<Decision>,
     answers: &[&Record],
     now: Option<OffsetDateTime>,
 ) -> Routing {
+    let now = now.map(Millis::from);
+    Routing::new(decision, now, judge(decision, answers, now))
+}
+
+/// What the router makes of some answers, still borrowing from them.
+struct Judgment<'a> {
+    selected: Option<&'a str>,
+    /// None, if the outcome is to act.
+    causes: Vec<Cause>,
+    next_model: Option<&'a str>,
+}
+
+fn judge<'a>(decision: &'a Decision, answers: &[&'a Record], now: Option<Millis>) -> Judgment<'a> {
+    let undecidable = |cause| Judgment { selected: None, causes: vec![cause], next_model: None };
     let mut causes = Vec::new();
-    let mut next_model = None;
-    let selected = match (answers, &decision.consensus) {
-        ([], _) => return Routing::new(decision, now, None, vec![Cause::NoRecord], None),
+    let (selected, missing) = match (answers, &decision.consensus) {
+        ([], _) => return undecidable(Cause::NoRecord),
         ([record], None) => {
             one_record::judge(decision, record, &mut causes);
-            record.selected()
+            (record.selected(), None)
         }
-        (_, None) => {
-            return Routing::new(decision, now, None, vec![Cause::Ambiguous(answers.len())], None);
-        }
+        (_, None) => return undecidable(Cause::Ambiguous(answers.len())),
         (_, Some(rule)) => {
             let vote = consensus::judge(decision, rule, answers, &mut causes);
-            next_model = vote.missing.filter(|_| decision.below == Below::Escalate);
-            vote.selected
+            (vote.selected, vote.missing)
         }
     };
-    causes.extend(calibration_cause(decision, now));
-    if causes.is_empty() {
-        causes = safeguards::causes(decision, answers, selected, now);
+    if let Some(cause) = calibration_cause(decision, now) {
+        causes.push(cause);
     }
-    Routing::new(decision, now, selected, causes, next_model)
+    if causes.is_empty() {
+        safeguards::judge(decision, answers, selected, now, &mut causes);
+    }
+    Judgment { selected, causes, next_model: missing.filter(|_| decision.below == Below::Escalate) }
 }
 
 /// Whether the answers would be held even if nothing else were wrong with them: for the wrong
@@ -117,11 +130,13 @@ pub(crate) fn trips_a_safeguard(
     selected: Option<&str>,
     now: OffsetDateTime,
 ) -> bool {
-    !safeguards::causes(decision, answers, selected, Some(now)).is_empty()
+    let mut causes = Vec::new();
+    safeguards::judge(decision, answers, selected, Some(now.into()), &mut causes);
+    !causes.is_empty()
 }
 
 #[inline]
-fn calibration_cause(decision: &Decision, now: Option<OffsetDateTime>) -> Option<Cause> {
+fn calibration_cause(decision: &Decision, now: Option<Millis>) -> Option<Cause> {
     match (decision.require_calibration, &decision.calibration, now) {
         (false, ..) => None,
         (true, None, _) => Some(Cause::CalibrationMissing),

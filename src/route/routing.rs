@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
-use time::OffsetDateTime;
 
 use super::cause::{Cause, Reason};
+use super::{Judgment, judge};
 use crate::json::{
     Each, FromJson, IfSome, Json, ReadError, Stored, Value, Writer, members, serde_through_json,
 };
-use crate::policy::{Below, Decision, DecisionError};
+use crate::policy::{Below, Decision, DecisionError, Millis};
+use crate::record::Record;
 use crate::word::words;
 
 words! {
@@ -50,36 +51,50 @@ pub(crate) struct Conclusion {
 #[derive(Debug, Clone)]
 pub(super) struct Origin {
     pub(super) decision: Arc<Decision>,
-    now: Option<OffsetDateTime>,
+    now: Option<Millis>,
     pub(super) causes: Vec<Cause>,
+}
+
+impl Judgment<'_> {
+    #[inline]
+    fn outcome(&self, decision: &Decision) -> Outcome {
+        match (self.causes.is_empty(), self.next_model, decision.below) {
+            (true, ..) => Outcome::Act,
+            (false, Some(_), _) => Outcome::Escalate,
+            (false, None, Below::Deny) => Outcome::Deny,
+            (false, None, Below::HandOff | Below::Escalate) => Outcome::HandOff,
+        }
+    }
+
+    /// Each reason once, where it first arose.
+    #[inline]
+    fn reasons(&self) -> impl Iterator<Item = Reason> {
+        let mut seen = 0_u32;
+        self.causes.iter().map(Cause::reason).filter(move |&reason| {
+            let before = seen;
+            seen |= 1 << reason as u32;
+            seen != before
+        })
+    }
 }
 
 impl Routing {
     #[inline]
     pub(super) fn new(
         decision: &Arc<Decision>,
-        now: Option<OffsetDateTime>,
-        selected: Option<&str>,
-        causes: Vec<Cause>,
-        next_model: Option<&str>,
+        now: Option<Millis>,
+        judgment: Judgment<'_>,
     ) -> Self {
         let mut reasons = SmallVec::new();
-        for reason in causes.iter().map(Cause::reason) {
-            if !reasons.contains(&reason) {
-                reasons.push(reason);
-            }
-        }
-        let outcome = match (causes.is_empty(), next_model, decision.below) {
-            (true, ..) => Outcome::Act,
-            (false, Some(_), _) => Outcome::Escalate,
-            (false, None, Below::Deny) => Outcome::Deny,
-            (false, None, Below::HandOff | Below::Escalate) => Outcome::HandOff,
+        judgment.reasons().for_each(|reason| reasons.push(reason));
+        let conclusion = Conclusion {
+            outcome: judgment.outcome(decision),
+            selected: judgment.selected.map(SmolStr::new),
+            reasons,
+            next_model: judgment.next_model.map(SmolStr::new),
         };
-        let (selected, next_model) = (selected.map(SmolStr::new), next_model.map(SmolStr::new));
-        Self {
-            conclusion: Conclusion { outcome, selected, reasons, next_model },
-            origin: Some(Origin { decision: Arc::clone(decision), now, causes }),
-        }
+        let origin = Origin { decision: Arc::clone(decision), now, causes: judgment.causes };
+        Self { conclusion, origin: Some(origin) }
     }
 
     /// What to do.
@@ -107,17 +122,34 @@ impl Routing {
         self.to_text()
     }
 
-    /// The time at which it was routed, if it was routed under this very decision.
+    /// Checks that it was routed under this very decision.
     #[inline]
-    pub(crate) fn time_under(
+    pub(crate) fn check_decision(&self, decision: &Decision) -> Result<(), DecisionError> {
+        let is_own = |own: &Decision| {
+            std::ptr::eq(own, decision) || (own.digest, &own.id) == (decision.digest, &decision.id)
+        };
+        match &self.origin {
+            Some(origin) if is_own(&origin.decision) => Ok(()),
+            _ => Err(DecisionError::ForeignResult { question: decision.id.to_string() }),
+        }
+    }
+
+    /// Checks that routing these answers under this decision, at the same time, gives it again.
+    #[inline]
+    pub(crate) fn check_answers(
         &self,
         decision: &Decision,
-    ) -> Result<Option<OffsetDateTime>, DecisionError> {
-        let is_own = |origin: &&Origin| {
-            origin.decision.digest == decision.digest && origin.decision.id == decision.id
-        };
-        let foreign = || DecisionError::ForeignResult { question: decision.id.to_string() };
-        self.origin.as_ref().filter(is_own).map(|origin| origin.now).ok_or_else(foreign)
+        answers: &[&Record],
+    ) -> Result<(), DecisionError> {
+        self.check_decision(decision)?;
+        let again = judge(decision, answers, self.origin.as_ref().and_then(|origin| origin.now));
+        let is_same = again.outcome(decision) == self.outcome()
+            && again.selected == self.selected()
+            && again.next_model == self.next_model()
+            && again.reasons().eq(self.reasons().iter().copied());
+        is_same
+            .then_some(())
+            .ok_or_else(|| DecisionError::ForeignRecords { question: decision.id.to_string() })
     }
 }
 

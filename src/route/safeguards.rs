@@ -3,22 +3,21 @@
 //! They are tested only when nothing else holds an answer, so every other result stays the adapter's.
 
 use smol_str::StrExt;
-use time::OffsetDateTime;
 
 use super::cause::{Cause, Flaw};
 use super::consensus::{Tally, repeated};
 use super::one_record::{exceeds, standing};
-use crate::policy::{Decision, Pin, short_name};
+use crate::policy::{Decision, Millis, Pin, short_name};
 use crate::record::Record;
 
 #[inline]
-pub(super) fn causes(
+pub(super) fn judge(
     decision: &Decision,
     answers: &[&Record],
     selected: Option<&str>,
-    now: Option<OffsetDateTime>,
-) -> Vec<Cause> {
-    let mut causes = Vec::new();
+    now: Option<Millis>,
+    causes: &mut Vec<Cause>,
+) {
     for record in answers.iter().filter(|record| another_model_answered(decision, record)) {
         causes.push(Flaw::OtherModelAnswered.of(record));
     }
@@ -26,12 +25,7 @@ pub(super) fn causes(
         causes.push(Flaw::CoinFlip.of(record));
     }
     if answers.len() > 1 {
-        let tally = Tally::of(answers);
-        causes.extend((tally.runner_up_votes == tally.votes).then_some(Cause::TiedVote));
-        let echoes = answers.iter().filter_map(|record| record.model_echo());
-        let names = echoes.map(|echo| short_name(echo).to_ascii_lowercase_smolstr());
-        causes.extend(repeated(names).map(Cause::AnsweredTwice));
-        causes.extend(options_differ(answers, selected).then_some(Cause::DifferentOptions));
+        judge_consensus(answers, selected, causes);
     }
     if let (true, Some(calibration), Some(now)) =
         (decision.require_calibration, &decision.calibration, now)
@@ -39,7 +33,15 @@ pub(super) fn causes(
     {
         causes.push(Cause::CalibrationAhead);
     }
-    causes
+}
+
+fn judge_consensus(answers: &[&Record], selected: Option<&str>, causes: &mut Vec<Cause>) {
+    let tally = Tally::of(answers);
+    causes.extend((tally.runner_up_votes == tally.votes).then_some(Cause::TiedVote));
+    let echoes = answers.iter().filter_map(|record| record.model_echo());
+    let names = echoes.map(|echo| short_name(echo).to_ascii_lowercase_smolstr());
+    causes.extend(repeated(names).map(Cause::AnsweredTwice));
+    causes.extend(options_differ(answers, selected).then_some(Cause::DifferentOptions));
 }
 
 #[inline]

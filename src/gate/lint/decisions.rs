@@ -6,7 +6,7 @@ use time::OffsetDateTime;
 use super::{Lints, Severity};
 use crate::json::Value;
 use crate::normalize::Dialect;
-use crate::policy::{Below, Decision, Policy, alias_stem};
+use crate::policy::{Below, Decision, Millis, Policy, alias_stem};
 use crate::route::{Rounded, reaches};
 
 const PIN_MEMBERS: [&str; 3] = ["provider", "model", "echo"];
@@ -36,7 +36,7 @@ pub(super) fn check(
         check.guard();
         if let Some(now) = now {
             check.pins();
-            check.calibration(now);
+            check.calibration(now.into());
             check.consensus();
         }
     }
@@ -107,7 +107,7 @@ impl Check<'_> {
         }
     }
 
-    fn calibration(&mut self, now: OffsetDateTime) {
+    fn calibration(&mut self, now: Millis) {
         let Self { decision, given, place, found } = self;
         if !decision.require_calibration && given.get("max_calibration_age_days").is_some() {
             let what = "max_calibration_age_days is ignored; set require_calibration to true, or remove it";

@@ -1,0 +1,14 @@
+//! The gate, as a library and as `curbi check` and `curbi lint`.
+
+#[cfg(feature = "cli")]
+mod commands;
+mod explanations;
+mod lints;
+#[cfg(feature = "policy-file")]
+mod policy_files;
+mod shop;
+#[cfg(feature = "cli")]
+mod stream;
+#[path = "../support/mod.rs"]
+mod support;
+mod verdicts;
