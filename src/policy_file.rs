@@ -3,12 +3,16 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use time::OffsetDateTime;
 
 use crate::files;
 use crate::gate::{Gate, GateError, Lint, lint};
 use crate::json::{self, JsonErrorKind, MAX_BYTES, MAX_DEPTH};
+
+/// Unoptimized, the YAML reader needs more stack for [`MAX_DEPTH`] levels than a thread usually has.
+const YAML_STACK: usize = 16 << 20;
 
 /// A policy's file, read but not yet compiled. Every way of saving a policy gives the same receipts.
 ///
@@ -47,7 +51,7 @@ enum Cause {
     Encoding(usize),
     #[error("the file is empty; a policy has \"decisions\", with one for each question")]
     Empty,
-    #[error("not YAML: {0}")]
+    #[error("not YAML: {}", describe(.0))]
     Yaml(Box<serde_saphyr::Error>),
     #[error("{0}")]
     Gate(GateError),
@@ -120,7 +124,16 @@ impl PolicyFile {
         if !self.is_yaml {
             return Ok(self.text.clone().into_bytes());
         }
-        yaml_to_json(&self.text).map_err(|error| self.error(Cause::Yaml(error.into())))
+        let read = thread::scope(|scope| {
+            let reader = thread::Builder::new().stack_size(YAML_STACK);
+            let reader =
+                reader.spawn_scoped(scope, || yaml_to_json(&self.text)).map_err(Cause::Io)?;
+            reader
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                .map_err(Cause::Yaml)
+        });
+        read.map_err(|cause| self.error(cause))
     }
 
     /// The gate for this policy.
@@ -142,7 +155,7 @@ impl PolicyFile {
             Err(PolicyFileError { cause: Cause::Yaml(error), .. })
                 if matches!(*error, serde_saphyr::Error::DuplicateMappingKey { .. }) =>
             {
-                return Ok(vec![Lint::repeated_key(&error)]);
+                return Ok(vec![Lint::repeated_key(describe(&error))]);
             }
             json => json?,
         };
@@ -160,6 +173,10 @@ impl PolicyFile {
     }
 }
 
+fn describe(error: &serde_saphyr::Error) -> String {
+    error.render_with_formatter(&serde_saphyr::UserMessageFormatter)
+}
+
 fn read_text(reader: impl Read) -> Result<String, Cause> {
     let mut bytes = Vec::new();
     files::decoded(reader).take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Cause::Io)?;
@@ -173,7 +190,7 @@ fn read_text(reader: impl Read) -> Result<String, Cause> {
     if text.trim().is_empty() { Err(Cause::Empty) } else { Ok(text) }
 }
 
-fn yaml_to_json(yaml: &str) -> Result<Vec<u8>, serde_saphyr::Error> {
+fn yaml_to_json(yaml: &str) -> Result<Vec<u8>, Box<serde_saphyr::Error>> {
     // Each node takes a byte or more, so the limit on the file bounds these. Aliases keep their own.
     let budget = serde_saphyr::budget! {
         max_depth: MAX_DEPTH,
@@ -187,4 +204,5 @@ fn yaml_to_json(yaml: &str) -> Result<Vec<u8>, serde_saphyr::Error> {
     serde_saphyr::with_deserializer_from_str_with_options(yaml, options, |yaml| {
         json::deserialize(yaml)
     })
+    .map_err(Box::new)
 }

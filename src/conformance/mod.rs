@@ -33,7 +33,7 @@ pub enum VectorFileError {
         column: usize,
     },
     /// It has no `vectors`, or they are an empty list. That must never pass for agreement.
-    #[error("it has no vectors: a vector file is an object with a non-empty list \"vectors\"")]
+    #[error("it needs a list \"vectors\" that is not empty")]
     NoVectors,
 }
 

@@ -38,7 +38,7 @@ fn a_mismatch_names_the_vector_and_the_first_difference() {
     );
     let report = replay(changed.as_bytes()).unwrap();
     assert!(!report.is_pass());
-    insta::assert_snapshot!(report, @"");
+    insta::assert_snapshot!(report);
 }
 
 #[test]

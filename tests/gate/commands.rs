@@ -53,7 +53,7 @@ fn an_answer_ages_from_received_at() {
 
 #[test]
 fn a_bodys_control_characters_never_reach_the_terminal() {
-    let hostile = r#"{"answers":{"refund_eligible":{"type":"choice","choice":"\u001b[2J\u009b\u007f\u202e\r","confidence":1,"probabilities":{}}}}"#;
+    let hostile = r#"{"answers":{"refund_eligible":{"type":"choice","choice":"\u001b[2J\u009b\u007f\u202e\r","confidence":1,"probabilities":{"eligible":1,"ineligible":0,"unclear":0}}}}"#;
     for response in
         [hostile, r#"{"error": "\u001b]0;owned\u0007"}"#, "<html><title>\u{1b}[31m</title>"]
     {

@@ -78,7 +78,8 @@ fn cases_of_consensus() -> Vec<(Value, Vec<Call>)> {
     let pair = patched(all(), &json!({"consensus": {"models": ["a", "b"]}}));
     let other_options = Call::to("b").choice("q", &[("eligible", 0.9), ("unclear", 0.1)]);
     let echoing = |model, echo| says(model, 0.9).with_response(&json!({"model": echo}));
-    let unpinned = patched(two(), &json!({"pin": null, "require_calibration": false}));
+    let mut unpinned = two();
+    (unpinned["pin"], unpinned["require_calibration"]) = (Value::Null, json!(false));
     vec![
         (two(), vec![says("a", 0.9), says("b", 0.95), says("c", 0.1)]),
         (two(), vec![says("a", 0.9)]),
