@@ -22,7 +22,7 @@ fn main() -> io::Result<()> {
         let workload = Workload::new(texts);
         let [pipeline, floor, baseline] =
             least_times([&|| drop(black_box(workload.pipeline())), &|| workload.floor(), &|| {
-                baseline(&workload)
+                baseline(&workload);
             }]);
         println!("{name} pipeline={pipeline:.0} floor={floor:.0} baseline={baseline:.0}");
     }

@@ -1,5 +1,6 @@
 //! Policies as people save them: JSON or YAML, in UTF-8 or, after a byte order mark, UTF-16.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -106,7 +107,7 @@ impl PolicyFile {
             Ok(text) => text,
             Err(cause) => return Err(PolicyFileError { path, cause }),
         };
-        let is_yaml = match path.extension().map(|suffix| suffix.to_ascii_lowercase()) {
+        let is_yaml = match path.extension().map(OsStr::to_ascii_lowercase) {
             Some(suffix) if suffix == "json" => false,
             Some(suffix) if suffix == "yaml" || suffix == "yml" => true,
             _ => !text.trim_start().starts_with('{'),

@@ -56,10 +56,9 @@ pub(super) fn replay(vector: Value<'_>) -> Result<(), Difference> {
         let (member, expected) = (member.to_owned(), expected.to_owned());
         if expected == actual { Ok(()) } else { Err(Difference::Text { member, expected, actual }) }
     };
-    let expected_error = match stored.required("ok", Value::as_bool)? {
-        true => None,
-        false => Some(stored.required("error", Value::as_str)?),
-    };
+    let should_fail = !stored.required("ok", Value::as_bool)?;
+    let expected_error =
+        should_fail.then(|| stored.required("error", Value::as_str)).transpose()?;
     match (output, expected_error) {
         (Err(error), expected) => compare("error", expected.unwrap_or("(none)"), error.to_string()),
         (Ok(_), Some(expected)) => Err(Difference::Text {

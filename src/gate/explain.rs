@@ -94,7 +94,7 @@ fn explain_malformed(error: &Malformed, f: &mut Formatter<'_>) -> fmt::Result {
             )?;
         }
         MalformedKind::Provider => {
-            write!(f, "{error} (check the provider's label against the request)")?
+            write!(f, "{error} (check the provider's label against the request)")?;
         }
         _ => error.fmt(f)?,
     }

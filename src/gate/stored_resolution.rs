@@ -1,7 +1,7 @@
 //! Reading a resolution record back. Flow writes it, and the log checks it.
 
 use crate::gate::Next;
-use crate::json::{Digest, Json, Object, ReadError, Stored, Value, Writer};
+use crate::json::{Digest, Json, ReadError, Stored, Value, Writer};
 use crate::word::words;
 
 /// The record's `object`, which names the version of its format.
@@ -68,8 +68,7 @@ struct Claim<'d>(Value<'d>);
 
 impl Json for Claim<'_> {
     fn write(&self, out: &mut Writer) {
-        let members = self.0.as_object().into_iter().flat_map(Object::iter);
-        out.object(members.filter(|(key, _)| *key != DIGEST));
+        out.object(self.0.members().filter(|(key, _)| *key != DIGEST));
     }
 }
 

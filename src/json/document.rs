@@ -228,6 +228,16 @@ impl<'d> Value<'d> {
         (self.kind() == Kind::Object).then(|| Object(self.contents()))
     }
 
+    /// An array's items. Anything else has none.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {
+        self.as_array().into_iter().flat_map(Array::iter)
+    }
+
+    /// An object's members, as they were written. Anything else has none.
+    pub(crate) fn members(self) -> impl Iterator<Item = (&'d str, Self)> + Clone {
+        self.as_object().into_iter().flat_map(Object::iter)
+    }
+
     /// The strings of an array that holds nothing else.
     pub(crate) fn as_strings<S: From<&'d str>>(self) -> Option<Vec<S>> {
         self.as_array()?.iter().map(|item| item.as_str().map(S::from)).collect()
@@ -329,6 +339,7 @@ impl<'d> Items<'d> {
     }
 }
 
+#[expect(clippy::copy_iterator, reason = "arrays and objects are cursors, and hold one")]
 impl<'d> Iterator for Items<'d> {
     type Item = Value<'d>;
 

@@ -157,17 +157,20 @@ fn write_short<const HALF: usize>(out: &mut Vec<u8>, text: &[u8]) -> bool {
     let (Some(head), Some(tail)) = (text.first_chunk::<HALF>(), text.last_chunk::<HALF>()) else {
         return false;
     };
-    let window =
-        std::array::from_fn(|at| *[head, tail][at / HALF % 2].get(at % HALF).unwrap_or(&0));
+    let mut window = [b' '; LANES];
+    for (place, half) in window.as_chunks_mut().0.iter_mut().zip([head, tail]) {
+        *place = *half;
+    }
     if text.len() > 2 * HALF || special_bytes(window) != 0 {
         return false;
     }
     let start = out.len();
     out.extend_from_slice(&[b'"'; 2 + LANES]);
     out.truncate(start + text.len() + 2);
-    if let Some([_, inside @ .., _]) = out.get_mut(start..) {
-        inside.first_chunk_mut().map(|place| *place = *head);
-        inside.last_chunk_mut().map(|place| *place = *tail);
+    for (at, half) in [(start + 1, head), (start + 1 + text.len() - HALF, tail)] {
+        if let Some(place) = out.get_mut(at..).and_then(<[u8]>::first_chunk_mut) {
+            *place = *half;
+        }
     }
     true
 }

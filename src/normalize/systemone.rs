@@ -107,7 +107,7 @@ impl Reader<'_> {
             }
             QuestionType::Score => {
                 self.read_levels(question.get("criteria"), &mut levels)?;
-                draft.options.set((0..levels.len()).map(|level| index_text(level)));
+                (0..levels.len()).for_each(|level| draft.options.add(index_text(level)));
             }
             _ => draft.options.set(YES_OR_NO),
         }

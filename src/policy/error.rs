@@ -105,8 +105,7 @@ impl PolicyError {
 
 impl Rule {
     fn hint(&self, decision: Value<'_>) -> Option<String> {
-        let items =
-            |key| decision.get(key).and_then(Value::as_array).into_iter().flat_map(|a| a.iter());
+        let items = |key| decision.get(key).into_iter().flat_map(Value::items);
         match self {
             Self::UnknownField(field) => suggestion(field, MEMBERS)
                 .or_else(|| Some(format!("a decision may have {}", MEMBERS.join(", ")))),

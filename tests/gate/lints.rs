@@ -13,7 +13,9 @@ fn findings(policies: impl IntoIterator<Item = String>, severity: Severity) -> S
     for policy in policies {
         let mut found = lint(&policy, NOW).unwrap();
         assert_eq!(found.first().map(curbi_decisions::Lint::severity), Some(severity), "{policy}");
-        found.iter().for_each(|finding| writeln!(text, "{finding}").unwrap());
+        for finding in &found {
+            writeln!(text, "{finding}").unwrap();
+        }
         text.push('\n');
 
         found.retain(|finding| finding.severity() == Severity::Error);

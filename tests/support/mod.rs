@@ -17,7 +17,7 @@ pub fn seeded(cases: u32) -> Config {
     let default = Config::default();
     let rng_seed = match default.rng_seed {
         RngSeed::Random => RngSeed::Fixed(2027),
-        chosen => chosen,
+        chosen @ RngSeed::Fixed(_) => chosen,
     };
     Config { cases, rng_seed, failure_persistence: None, ..default }
 }

@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod check;
+mod completions;
 mod conformance;
 mod eval;
 mod flow;
@@ -13,13 +14,18 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::terminal::Status;
+const AFTER_HELP: &str = "\
+Example:
+  curbi check --policy policy.yaml --operation billing.refund --subject A-1 \\
+      --provider fastino --request request.json --response response.json
 
-/// Decides whether an agent may act on a decision model's answer, and leaves a receipt.
+Exit status: 0 yes (permitted, passed, intact), 1 no, 2 could not run.";
+
+/// Decides whether an agent may act on a decision model's answer, and leaves a receipt
 #[derive(Parser)]
-#[command(name = "curbi", version)]
+#[command(name = "curbi", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -29,13 +35,14 @@ struct Cli {
 enum Command {
     Check(Box<check::Args>),
     Lint(lint::Args),
+    Eval(Box<eval::Args>),
     Calibrate(calibrate::Args),
     Log(log::Args),
     Keygen(keygen::Args),
-    Conformance(conformance::Args),
-    Eval(Box<eval::Args>),
-    Redact(redact::Args),
     Flow(flow::Args),
+    Redact(redact::Args),
+    Conformance(conformance::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +52,7 @@ fn main() -> ExitCode {
         Command::Calibrate(args) => calibrate::run(&args),
         Command::Log(args) => log::run(&args),
         Command::Keygen(args) => keygen::run(&args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
         Command::Conformance(args) => conformance::run(&args),
         Command::Eval(args) => eval::run(*args),
         Command::Redact(args) => redact::run(args),

@@ -28,8 +28,7 @@ pub(super) fn check(
     if policy.questions().len() == 0 {
         found.warning("decisions", "is empty, so nothing can be authorized; add a decision");
     }
-    let given =
-        root.get("decisions").and_then(Value::as_object).into_iter().flat_map(|all| all.iter());
+    let given = root.get("decisions").into_iter().flat_map(Value::members);
     for (decision, given) in given.filter_map(|(id, given)| Some((policy.get(id)?, given))) {
         let mut check =
             Check { decision, given, place: format!("decisions.{}", decision.id), found };
@@ -57,9 +56,10 @@ impl Check<'_> {
             return found
                 .warning(place, "guards nothing; map an option to an operation in operations");
         }
-        let (severity, risk) = match decision.require_calibration {
-            true => (Severity::Error, "its calibration may not describe the model that answers"),
-            false => (Severity::Warning, "the model that answers can change unnoticed"),
+        let (severity, risk) = if decision.require_calibration {
+            (Severity::Error, "its calibration may not describe the model that answers")
+        } else {
+            (Severity::Warning, "the model that answers can change unnoticed")
         };
         if decision.pins.is_empty() {
             found.add(
@@ -87,9 +87,7 @@ impl Check<'_> {
 
     fn pins(&mut self) {
         let place = format!("{}.pin", self.place);
-        for pin in
-            self.given.get("pin").and_then(Value::as_array).iter().flat_map(|pins| pins.iter())
-        {
+        for pin in self.given.get("pin").into_iter().flat_map(Value::items) {
             self.found.unknown_members(Severity::Warning, &place, pin, &PIN_MEMBERS);
         }
         for label in self.decision.pins.iter().map(|pin| pin.provider.as_str()) {

@@ -145,8 +145,7 @@ impl Lints {
         of: Value<'_>,
         known: &[&str],
     ) {
-        let keys = of.as_object().into_iter().flat_map(|object| object.iter().map(|(key, _)| key));
-        for key in keys.filter(|key| !known.contains(key)) {
+        for (key, _) in of.members().filter(|(key, _)| !known.contains(key)) {
             let advice = format!("remove it, or use {}", known.join(", "));
             let mend = self.mend(key, known.iter().copied(), &advice);
             self.add(severity, &place, format_args!("unknown member \"{key}\"; {mend}"));
