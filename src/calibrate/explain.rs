@@ -76,6 +76,11 @@ impl Calibration<'_> {
                 number(answers.count)
             ));
         }
+        let tallies = sample.ladder.tally_all();
+        let short = tallies.iter().filter(|group| group.count < target.labels_needed()).count();
+        if short > 1 {
+            advice.push(format!("{short} of the {} operations have too few.", tallies.len()));
+        }
         advice.push(match sample.more_labels_for(target) {
             Some(more) => format!(
                 "Label about {}: if they are like these, that should do.",

@@ -45,6 +45,12 @@ fn an_operation_that_nothing_authorizes_is_named() {
 }
 
 #[test]
+fn every_operation_that_is_short_of_labels_is_counted() {
+    let policy = policy(&json!({"operations": {"true": "pay", "false": "decline"}}));
+    assert_has(&text(&sound(), Some(&policy), 0.99), "2 of the 2 operations have too few");
+}
+
+#[test]
 fn labels_of_one_kind_prove_nothing() {
     assert_has(&text(&answers(500, 0.99, true), None, 0.95), "Add labelled cases for which");
 }

@@ -13,7 +13,7 @@ use crate::html::table::{Cell, Table};
 const MOST_LABELS: usize = 14;
 /// Headings with more characters than this, all together, are turned on their side.
 const MOST_UPRIGHT: usize = 80;
-const LABEL_SHOWN: usize = 28;
+const LABEL_SHOWN: usize = 40;
 
 /// A matrix of the labels that occur or, if they are many, a list of the commonest mistakes.
 pub(super) fn confusion<'a>(answers: impl Iterator<Item = Judged<'a>>, labels: &[&str]) -> Table {
