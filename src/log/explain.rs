@@ -39,11 +39,8 @@ impl Entry {
 
 impl GuardSummary {
     fn explain(&self, records: &[Record], f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ", self.question)?;
-        let selected = self.selected.as_deref();
-        f.write_str(selected.map_or("has no answer", |_| "is "))?;
-        if let Some(selected) = selected {
-            f.write_str(selected)?;
+        write!(f, "{} is {}", self.question, self.selected.as_deref().unwrap_or("undecided"))?;
+        if let Some(selected) = self.selected.as_deref() {
             let voters = records.iter().filter(|record| record.selected() == Some(selected));
             for (index, share) in voters.filter_map(|voter| voter.probability(selected)).enumerate()
             {
