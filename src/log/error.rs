@@ -62,9 +62,6 @@ pub enum LogError {
     /// The verdict's `now` lies before the year 0.
     #[error("cannot log the verdict: its time cannot be written in RFC 3339")]
     Time,
-    /// The thread that writes has ended, because a callback panicked.
-    #[error("the log's writer has stopped; open the log again")]
-    Stopped,
     /// A [`Pending`](super::Pending) was asked again after it had given its verdict.
     #[error("the verdict has been handed out already")]
     Spent,

@@ -39,16 +39,13 @@ impl<'p> Locked<'p> {
     }
 
     /// Seals the drafts and puts them on disk: all of them, or none.
-    pub(super) fn append<'d>(
-        self,
-        drafts: impl Iterator<Item = &'d Draft> + Clone,
-    ) -> Result<(), LogError> {
+    pub(super) fn append(self, drafts: &[Draft]) -> Result<(), LogError> {
         // A new file's name must be on disk too.
         if !self.last.is_some_and(Link::is_verdict) {
             sync_folder(self.path)?;
         }
-        let mut lines = Vec::with_capacity(drafts.clone().map(Draft::sealed_len).sum());
-        drafts.fold(self.head(), |head, draft| draft.seal(head, &mut lines));
+        let mut lines = Vec::with_capacity(drafts.iter().map(Draft::sealed_len).sum());
+        drafts.iter().fold(self.head(), |head, draft| draft.seal(head, &mut lines));
 
         let written = self.file().write_all(&lines).map_err(LogError::io("write to", self.path));
         written.and_then(|()| self.sync()).inspect_err(|_| {

@@ -41,6 +41,7 @@ mod file;
 mod keys;
 mod pending;
 mod query;
+mod queue;
 mod reader;
 mod reason;
 mod replay;

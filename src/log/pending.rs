@@ -16,39 +16,39 @@ use crate::gate::Verdict;
 #[must_use = "only waiting gives the verdict"]
 pub struct Pending<A> {
     /// Boxed, so that the future is `Unpin` whatever the action is.
-    verdict: Option<Box<Result<Verdict<A>, LogError>>>,
+    verdict: Option<Box<Verdict<A>>>,
     signal: Arc<Signal>,
+    /// Its place among the signal's wakers, once it has been polled.
+    waker: Option<usize>,
 }
 
-/// How the thread that writes tells one `Pending` what became of its entry.
+/// How the thread that writes tells a whole batch what became of it.
 #[derive(Default)]
 pub(super) struct Signal {
     written: OnceLock<Result<(), LogError>>,
-    waker: Mutex<Option<Waker>>,
+    wakers: Mutex<Vec<Waker>>,
 }
 
 impl Signal {
     pub(super) fn send(&self, written: Result<(), LogError>) {
         self.written.get_or_init(|| written);
-        let waker = self.waker().take();
-        if let Some(waker) = waker {
-            waker.wake();
-        }
+        let wakers = std::mem::take(&mut *self.wakers());
+        wakers.into_iter().for_each(Waker::wake);
     }
 
-    fn waker(&self) -> MutexGuard<'_, Option<Waker>> {
-        self.waker.lock().unwrap_or_else(PoisonError::into_inner)
+    fn wakers(&self) -> MutexGuard<'_, Vec<Waker>> {
+        self.wakers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl<A> Pending<A> {
     pub(super) fn new(verdict: Verdict<A>, signal: Arc<Signal>) -> Self {
-        Self { verdict: Some(Box::new(Ok(verdict))), signal }
+        Self { verdict: Some(Box::new(verdict)), signal, waker: None }
     }
 
     pub(super) fn failed(error: LogError) -> Self {
-        let signal = Signal { written: Ok(()).into(), waker: Mutex::default() };
-        Self { verdict: Some(Box::new(Err(error))), signal: signal.into() }
+        let signal = Signal { written: Err(error).into(), wakers: Mutex::default() };
+        Self { verdict: None, signal: signal.into(), waker: None }
     }
 
     /// Blocks until the entry is on disk.
@@ -62,20 +62,27 @@ impl<A> Pending<A> {
 
     fn take(&mut self) -> Result<Verdict<A>, LogError> {
         self.signal.written.wait().clone()?;
-        *self.verdict.take().ok_or(LogError::Spent)?
+        Ok(*self.verdict.take().ok_or(LogError::Spent)?)
     }
 }
 
 impl<A> Future for Pending<A> {
     type Output = Result<Verdict<A>, LogError>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        // The waker is left first, so that a signal in between is not missed.
-        *self.signal.waker() = Some(context.waker().clone());
-        match self.signal.written.get() {
-            Some(_) => Poll::Ready(self.take()),
-            None => Poll::Pending,
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.get_mut();
+        // It is looked at under the lock, so that a signal cannot slip in before the waker is left.
+        let mut wakers = this.signal.wakers();
+        if this.signal.written.get().is_some() {
+            drop(wakers);
+            return Poll::Ready(this.take());
         }
+        let place = *this.waker.get_or_insert(wakers.len());
+        match wakers.get_mut(place) {
+            Some(waker) => waker.clone_from(context.waker()),
+            None => wakers.push(context.waker().clone()),
+        }
+        Poll::Pending
     }
 }
 

@@ -1,21 +1,19 @@
 //! The log that a host holds, and the thread that lets waiting verdicts share one sync.
 
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use time::OffsetDateTime;
 
-use super::chain::Draft;
 use super::file::{Locked, resolved};
-use super::pending::Signal;
+use super::queue::Queue;
 use super::{LogError, Pending, entry};
 use crate::gate::{Action, Exchange, Gate, Verdict};
 
-/// A batch takes no more entries once it has this many bytes, so that the lock changes hands.
-const BATCH_BYTES: usize = 8 << 20;
 /// The longest that a batch waits for more entries, however slow the last sync was.
 const LONGEST_WAIT: Duration = Duration::from_millis(2);
 
@@ -24,21 +22,11 @@ const LONGEST_WAIT: Duration = Duration::from_millis(2);
 /// Open it once and share it between threads or tasks: verdicts that wait at the same time share
 /// one sync. Other processes may append to the same file, and [`rotate`](super::rotate) it.
 /// Dropping it waits for the entries that are under way. The [module's page](super) has an example.
-#[derive(Debug)]
 pub struct Log {
     path: PathBuf,
-    queue: Sender<Job>,
-    /// Fields are dropped in order, so the queue has closed by the time this one waits.
-    _writer: Joined,
+    queue: Arc<Queue>,
+    writer: Option<JoinHandle<()>>,
 }
-
-struct Job {
-    draft: Draft,
-    signal: Arc<Signal>,
-}
-
-#[derive(Debug)]
-struct Joined(Option<JoinHandle<()>>);
 
 impl Log {
     /// Opens the log at `path`, or starts one there that only its owner can read.
@@ -65,13 +53,15 @@ impl Log {
     ) -> Result<Self, LogError> {
         drop(Locked::open(path.as_ref(), &mut on_torn)?);
         let path = resolved(path.as_ref())?;
-        let (queue, jobs) = mpsc::channel();
+        let queue = Arc::<Queue>::default();
         let writer = thread::Builder::new().name("curbi-log".into()).spawn({
-            let path = path.clone();
-            move || write_batches(&path, &jobs, &mut on_torn)
+            let (path, queue) = (path.clone(), Arc::clone(&queue));
+            // Were the host's callback to end this thread, every verdict would wait for ever.
+            let mut report = move |aside: &Path| drop(catch_unwind(AssertUnwindSafe(|| on_torn(aside))));
+            move || write_batches(&path, &queue, &mut report)
         });
         let writer = writer.map_err(LogError::io("start a thread for", &path))?;
-        Ok(Self { path, queue, _writer: Joined(Some(writer)) })
+        Ok(Self { path, queue, writer: Some(writer) })
     }
 
     /// The log's file, with symbolic links resolved.
@@ -132,56 +122,37 @@ impl Log {
     /// It does not block, and entries are written in the order in which they were submitted. So one
     /// thread can submit many verdicts before it waits, and they share a sync.
     pub fn submit<A>(&self, verdict: Verdict<A>) -> Pending<A> {
-        let draft = match entry::draft(verdict.ruling()) {
-            Ok(draft) => draft,
-            Err(error) => return Pending::failed(error),
-        };
-        let signal = Arc::<Signal>::default();
-        // A job that finds the thread gone is dropped, which tells its signal.
-        let _ = self.queue.send(Job { draft, signal: Arc::clone(&signal) });
-        Pending::new(verdict, signal)
-    }
-}
-
-fn write_batches(path: &Path, jobs: &Receiver<Job>, on_torn: &mut dyn FnMut(&Path)) {
-    let mut batch = Vec::new();
-    let (mut expected, mut patience) = (0, Duration::ZERO);
-    while let Ok(first) = jobs.recv() {
-        // Callers who were answered together come back together. Without a short wait the first of
-        // them would get a sync to itself. A lone caller is all that is expected, and never waits.
-        let deadline = Instant::now() + patience;
-        let mut bytes = first.draft.sealed_len();
-        batch.push(first);
-        while bytes < BATCH_BYTES {
-            let next = if batch.len() < expected {
-                jobs.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
-            } else {
-                jobs.try_recv().ok()
-            };
-            let Some(job) = next else { break };
-            bytes += job.draft.sealed_len();
-            batch.push(job);
+        match entry::draft(verdict.ruling()) {
+            Ok(draft) => Pending::new(verdict, self.queue.push(draft)),
+            Err(error) => Pending::failed(error),
         }
+    }
+}
 
+fn write_batches(path: &Path, queue: &Queue, on_torn: &mut dyn FnMut(&Path)) {
+    let (mut expected, mut patience) = (0, Duration::ZERO);
+    while let Some(batch) = queue.take(expected, patience) {
         let started = Instant::now();
-        let drafts = batch.iter().map(|job| &job.draft);
-        let written = Locked::open(path, on_torn).and_then(|file| file.append(drafts));
-        (expected, patience) = (batch.len(), (started.elapsed() / 4).min(LONGEST_WAIT));
-        batch.drain(..).for_each(|job| job.signal.send(written.clone()));
+        let written = Locked::open(path, on_torn).and_then(|file| file.append(&batch.drafts));
+        // Callers who are answered now will be back in a moment. Waiting for them lets all share
+        // each sync, not every other one. A lone caller is all that is expected, and never waits.
+        expected = batch.drafts.len() + queue.len();
+        patience = (started.elapsed() / 2).min(LONGEST_WAIT);
+        batch.signal.send(written);
     }
 }
 
-impl Drop for Job {
-    /// Nobody waits for ever, even if the host's `on_torn` has panicked.
+impl Drop for Log {
     fn drop(&mut self) {
-        self.signal.send(Err(LogError::Stopped));
-    }
-}
-
-impl Drop for Joined {
-    fn drop(&mut self) {
+        self.queue.close();
         // The last task that holds the log may be dropped by the writer itself, as it wakes that task.
         let is_another = |writer: &JoinHandle<()>| writer.thread().id() != thread::current().id();
-        let _ = self.0.take().filter(is_another).map(JoinHandle::join);
+        let _ = self.writer.take().filter(is_another).map(JoinHandle::join);
+    }
+}
+
+impl fmt::Debug for Log {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Log").field(&self.path).finish()
     }
 }
