@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Entry;
 use super::entry::GuardSummary;
-use crate::json::{Document, Value};
+use crate::gate::StoredResolution;
+use crate::json::Document;
 use crate::record::Record;
 use crate::route::Rounded;
 use crate::text::{Printable, separated};
@@ -54,13 +55,12 @@ impl GuardSummary {
 }
 
 fn explain_resolution(record: &str, f: &mut Formatter<'_>) -> fmt::Result {
-    let record = Document::parse_stored(record.as_bytes());
-    let text = |path: &[&str]| {
-        let root = record.as_ref().ok()?.root();
-        path.iter().try_fold(root, |value, key| Value::get(value, key))?.as_str()
+    let record = Document::parse_stored(record.as_bytes()).ok();
+    let root = record.as_ref().map(Document::root);
+    let Some(Ok(stored)) = root.map(StoredResolution::verify) else {
+        return f.write_str("; its resolution does not match its digest");
     };
-    let why = text(&["resolution_error"]).or_else(|| text(&["reason_code"]));
-    write!(f, "; Flow: {}", text(&["decision"]).unwrap_or("unreadable"))?;
-    let details: Vec<_> = why.into_iter().chain(text(&["resolver", "reference"])).collect();
-    write!(f, " ({})", details.join(", "))
+    let why = stored.error.or_else(|| root?.get("reason_code")?.as_str());
+    let details = why.into_iter().chain(stored.reference);
+    write!(f, "; Flow: {} ({})", stored.decision, separated(details, ", "))
 }

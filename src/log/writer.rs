@@ -57,7 +57,8 @@ impl Log {
         let writer = thread::Builder::new().name("curbi-log".into()).spawn({
             let (path, queue) = (path.clone(), Arc::clone(&queue));
             // Were the host's callback to end this thread, every verdict would wait for ever.
-            let mut report = move |aside: &Path| drop(catch_unwind(AssertUnwindSafe(|| on_torn(aside))));
+            let mut report =
+                move |aside: &Path| drop(catch_unwind(AssertUnwindSafe(|| on_torn(aside))));
             move || write_batches(&path, &queue, &mut report)
         });
         let writer = writer.map_err(LogError::io("start a thread for", &path))?;
