@@ -42,12 +42,18 @@ class Cost(NamedTuple):
 
 def once(arguments: list[str], folder: str) -> Cost:
     start = time.perf_counter()
-    child = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode not in (0, 1):
         sys.exit(f"{' '.join(arguments)} ended with {child.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(
+        time.perf_counter() - start,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1024,
+    )
 
 
 def least(arguments: list[str], folder: str) -> Cost:
@@ -61,7 +67,10 @@ def main(curbi: str, decguard: str, folder: str, *names: str) -> None:
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         for name in names or COMMANDS:
             command = COMMANDS[name]
-            we = least([str(Path(curbi).resolve()), "eval", *command.format(out=ours).split()], folder)
+            we = least(
+                [str(Path(curbi).resolve()), "eval", *command.format(out=ours).split()],
+                folder,
+            )
             line = f"{name:8} curbi {we}"
             if decguard != "-":
                 they = least([decguard, *command.format(out=theirs).split()], folder)
