@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -91,4 +92,16 @@ pub(crate) fn map<I: Send, T: Send, E: Send>(
         |mut done| results.append(&mut done),
     )?;
     Ok(results)
+}
+
+/// Runs the two at once, if a second thread can be had.
+pub(crate) fn both<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().spawn_scoped(scope, &first);
+        let second = second();
+        match thread {
+            Ok(thread) => (thread.join().unwrap_or_else(|panic| resume_unwind(panic)), second),
+            Err(_) => (first(), second),
+        }
+    })
 }

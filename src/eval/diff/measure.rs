@@ -9,6 +9,7 @@ use crate::eval::answer::{Distribution, Outcome};
 use crate::eval::dataset::Case;
 use crate::eval::metrics::Metrics;
 use crate::eval::metrics::stats::{self, Tally};
+use crate::eval::value::Lookup;
 use crate::eval::value::json_text::{self, Style};
 use crate::word::words;
 
@@ -215,9 +216,9 @@ pub(super) fn segments(
     least: usize,
 ) -> Vec<Segment> {
     let mut groups: BTreeMap<Cow<'_, str>, Vec<Match<'_>>> = BTreeMap::new();
+    let mut lookup = Lookup::new(|name| name == key || in_any_case && unicase::eq(name, key));
     for &found in matches {
-        let is_key = |name: &str| name == key || in_any_case && unicase::eq(name, key);
-        let value = found.candidate.0.metadata.find(is_key).map_or("(missing)".into(), shown);
+        let value = lookup.find(&found.candidate.0.metadata).map_or("(missing)".into(), shown);
         groups.entry(value).or_default().push(found);
     }
     let segment = |(value, group): (Cow<'_, str>, Vec<Match<'_>>)| {

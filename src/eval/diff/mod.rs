@@ -10,11 +10,12 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 pub(crate) use self::gates::Regression;
-use self::measure::{Counts, Deltas, Match, Segment, Shift};
+use self::measure::{Counts, Deltas, Match, Segment, Shift, Side};
 use super::checks::Check;
 use super::contract::Contract;
 use super::error::Result;
 use super::metrics::{Evaluation, Metrics};
+use super::parallel;
 use super::render::{self, Document, Format};
 use super::report::Report;
 use super::settings::{self, Field};
@@ -86,8 +87,11 @@ pub fn diff<'a>(
     }
 
     let counts = Counts::new(&matches, baseline.cases.len(), candidate.cases.len());
-    let before = Metrics::new(matches.iter().map(|found| found.baseline), decision, &evaluation);
-    let after = Metrics::new(matches.iter().map(|found| found.candidate), decision, &evaluation);
+    let measure = |side: fn(&Match<'a>) -> Side<'a>| {
+        Metrics::new(matches.iter().map(side), decision, &evaluation)
+    };
+    let (before, after) =
+        parallel::both(|| measure(|found| found.baseline), || measure(|found| found.candidate));
     let keys = if segment_by.is_empty() { &regression.segment_by } else { segment_by };
     let (in_any_case, least) = (candidate.dataset.is_table(), regression.min_segment_size);
     let measured = Measured {

@@ -8,6 +8,8 @@ mod view;
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 pub(crate) use self::gates::Production;
 use self::measure::{Drift, Measured, Metrics};
 pub use self::record::Records;
@@ -15,6 +17,7 @@ use self::segment::Segment;
 use super::checks::Check;
 use super::contract::Contract;
 use super::error::{Error, Result};
+use super::parallel;
 use super::render::{self, Document, Format};
 
 /// Production records held against a contract's `production`, overall and by segment.
@@ -41,19 +44,20 @@ pub fn check<'a>(
     records: &'a Records,
     baseline: Option<&'a Records>,
 ) -> Result<ProductionCheck<'a>> {
-    let measure = |records: &'a Records| {
+    for records in std::iter::once(records).chain(baseline) {
         let is_same = records.decision.check_same(&contract.decision);
         is_same.map_err(|fault| Error::invalid(&records.rows.path, fault))?;
-        Ok((records, Metrics::new(&records.rows.items, &contract.evaluation)))
-    };
-    let ((_, metrics), baseline) = (measure(records)?, baseline.map(measure).transpose()?);
+    }
+    let measure = |records: &Records| Metrics::new(&records.rows.items, &contract.evaluation);
+    let by_key =
+        contract.production.segments.iter().map(|key| segment::segments(records, key, contract));
+    let ((metrics, baseline), segments) = parallel::both(
+        || (measure(records), baseline.map(|records| (records, measure(records)))),
+        || by_key.flatten_ok().collect::<Result<Vec<_>>>(),
+    );
     let drift =
         baseline.as_ref().map(|(_, before)| Drift::new(before, &metrics)).unwrap_or_default();
-    let measured = Measured { metrics, drift };
-    let mut segments = Vec::new();
-    for key in &contract.production.segments {
-        segments.append(&mut segment::segments(records, key, contract)?);
-    }
+    let (measured, segments) = (Measured { metrics, drift }, segments?);
     let mut checks = contract.production.gates.check("", &measured, None);
     checks.extend(segments.iter().flat_map(|segment| &segment.checks).cloned());
     Ok(ProductionCheck {

@@ -11,7 +11,7 @@ use crate::eval::checks::Check;
 use crate::eval::contract::Contract;
 use crate::eval::error::{Error, Result};
 use crate::eval::parallel;
-use crate::eval::value::{json_text, spelling};
+use crate::eval::value::{Lookup, json_text, spelling};
 
 /// The records that have one value for one key.
 #[derive(Debug, Clone)]
@@ -62,22 +62,14 @@ impl<'a> Value<'a> {
 /// One segment for each value of `key`, each held against the contract's segment gates.
 pub(super) fn segments(records: &Records, key: &str, contract: &Contract) -> Result<Vec<Segment>> {
     let rows = &records.rows;
-    let located = rows.items.iter().zip(&rows.lines);
-    let values =
-        parallel::map(located, parallel::cores(), parallel::BATCH, |(record, &line)| match record
-            .metadata
-            .get(key)
-            .unwrap_or("null")
-        {
-            raw if raw.starts_with(['[', '{']) => {
-                let fault =
-                    format!("metadata.{key}: is a segment, so must not be a list or an object");
-                Err(Error::at_line(&rows.path, line, fault))
-            }
-            raw => Ok(raw),
-        })?;
     let mut groups: HashMap<Cow<'_, str>, (&str, Vec<&Record>)> = HashMap::default();
-    for (raw, record) in values.into_iter().zip(&rows.items) {
+    let mut lookup = Lookup::new(|name| name == key);
+    for (record, &line) in rows.items.iter().zip(&rows.lines) {
+        let raw = lookup.find(&record.metadata).unwrap_or("null");
+        if raw.starts_with(['[', '{']) {
+            let fault = format!("metadata.{key}: is a segment, so must not be a list or an object");
+            return Err(Error::at_line(&rows.path, line, fault));
+        }
         groups.entry(json_text::canonical_atom(raw)).or_insert((raw, Vec::new())).1.push(record);
     }
     let mut groups: Vec<_> =

@@ -31,15 +31,17 @@ pub(crate) fn of(value: &impl Serialize) -> String {
 pub(crate) fn restyle(raw: &str, style: Style) -> Result<CompactString, String> {
     let document =
         Document::parse_stored(raw.as_bytes()).map_err(|error| error.kind().to_string())?;
-    let mut writer = Writer { out: CompactString::default(), style };
+    let mut writer = Writer { out: String::with_capacity(raw.len()), style };
     writer.value(document.root());
-    Ok(writer.out)
+    Ok(writer.out.into())
 }
 
 /// The text of the well-formed value `raw`, if it is a string.
 pub(crate) fn string(raw: &str) -> Result<Cow<'_, str>, String> {
     match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(plain) if !plain.contains('\\') => Ok(Cow::Borrowed(plain)),
+        Some(plain) if memchr::memchr(b'\\', plain.as_bytes()).is_none() => {
+            Ok(Cow::Borrowed(plain))
+        }
         _ => serde_json::from_str(raw).map(Cow::Owned).map_err(|error| json_fault(&error)),
     }
 }
@@ -49,16 +51,16 @@ pub(crate) fn is_integer(raw: &str) -> bool {
     raw.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
 }
 
-/// The one spelling of a number, `true`, `false` or `null`.
+/// The one spelling of a scalar whose JSON is compact.
 pub(crate) fn canonical_atom(raw: &str) -> Cow<'_, str> {
-    if is_integer(raw) {
+    if raw.starts_with('"') || is_integer(raw) {
         return Cow::Borrowed(if raw == "-0" { "0" } else { raw });
     }
     raw.parse().map_or(Cow::Borrowed(raw), |float| Cow::Owned(spelling::float(float)))
 }
 
 struct Writer {
-    out: CompactString,
+    out: String,
     style: Style,
 }
 

@@ -56,7 +56,7 @@ impl Object {
     }
 
     /// The JSON text of the first member whose name `is_wanted`.
-    pub(crate) fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
+    fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
         let members: Entries<'_, &RawValue> = serde_json::from_str(&self.0).ok()?;
         members.iter().find(|(name, _)| is_wanted(name)).map(|(_, value)| value.get())
     }
@@ -95,6 +95,32 @@ impl Serialize for Object {
 impl<'de> Deserialize<'de> for Object {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_raw(<&RawValue>::deserialize(deserializer)?.get()).map_err(de::Error::custom)
+    }
+}
+
+/// Finds one member in many objects. Metadata repeats, so an object is seldom parsed twice.
+pub(crate) struct Lookup<'a, F> {
+    is_wanted: F,
+    seen: foldhash::HashMap<&'a str, Option<&'a str>>,
+}
+
+impl<'a, F: Fn(&str) -> bool> Lookup<'a, F> {
+    /// Past this many different objects, they are not repeating.
+    const MOST_SEEN: usize = 4096;
+
+    pub(crate) fn new(is_wanted: F) -> Self {
+        Self { is_wanted, seen: foldhash::HashMap::default() }
+    }
+
+    /// The JSON text of the first member whose name is wanted.
+    pub(crate) fn find(&mut self, object: &'a Object) -> Option<&'a str> {
+        self.seen.get(object.as_json()).copied().unwrap_or_else(|| {
+            let found = object.find(&self.is_wanted);
+            if self.seen.len() < Self::MOST_SEEN {
+                self.seen.insert(object.as_json(), found);
+            }
+            found
+        })
     }
 }
 
