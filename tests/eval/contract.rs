@@ -45,6 +45,17 @@ properties:
 }
 
 #[test]
+fn one_anchor_may_serve_many_rules() {
+    let folder = Folder::new();
+    let rules = format!("&r {{contains: x, probabilities: {{a: 1, b: 0}}}}{}", ", *r".repeat(200));
+    folder.write(
+        "c.yaml",
+        format!("{HEAD}{CHOICE}backends: {{x: {{provider: mock, rules: [{rules}]}}}}"),
+    );
+    assert_eq!(folder.run("validate c.yaml").stderr, "");
+}
+
+#[test]
 fn the_hash_follows_the_meaning() {
     let folder = Folder::with(json!({}), &["x"]);
     let hash = |text: String| {
@@ -76,7 +87,8 @@ fn a_fault_names_its_field() {
             "max_concurrency: must be a whole number from 1 to 256",
         ),
         ("evaluation: {probability_tolerance: 0}", "probability_tolerance: must be above 0"),
-        ("dataset: a\ndataset: b", "duplicate"),
+        ("dataset: a\ndataset: b", "key `dataset` is not allowed here at line 5"),
+        ("dataset: !include a", "tag"),
         ("backends: {default: {provider: mock}}", "backends.default"),
         ("backends: {x: {provider: mokc}}", "did you mean \"mock\"?"),
         (

@@ -112,6 +112,18 @@ fn the_deadline_covers_the_whole_reply_and_a_call_that_may_have_run_is_not_repea
 }
 
 #[test]
+fn a_connection_is_used_again_even_after_an_error_status() {
+    let server =
+        Server::new(
+            |call| if call.attempt == 0 { Answer::status(503, "") } else { Answer::valid() },
+        );
+    let backend = server.backend("http", json!({"max_retries": 1, "retry_backoff_s": 0}));
+    Folder::with(json!({"backend": backend}), &["x", "y"]).json("test c.json --max-concurrency 1");
+    let ports: Vec<_> = server.calls().iter().map(|call| call.port).collect();
+    assert_eq!(ports, [ports[0]; 4]);
+}
+
+#[test]
 fn a_refused_connection_is_tried_again() {
     // Bound, so that the port stays ours, but not listening.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();

@@ -18,6 +18,8 @@ pub struct Call {
     pub text: String,
     pub body: Value,
     pub at: Instant,
+    /// The client's port, which tells one connection from another.
+    pub port: u16,
     /// How many earlier calls had the same body.
     pub attempt: usize,
 }
@@ -91,6 +93,7 @@ fn serve(
     answer: &impl Fn(&Call) -> Answer,
     calls: &Mutex<Vec<Call>>,
 ) -> io::Result<()> {
+    let port = stream.peer_addr()?.port();
     let mut stream = BufReader::new(stream);
     loop {
         let mut lines =
@@ -105,7 +108,7 @@ fn serve(
             let mut calls = calls.lock().unwrap();
             let attempt = calls.iter().filter(|call| call.text == text).count();
             let body = serde_json::from_str(&text).unwrap_or_default();
-            let call = Call { line, headers, text, body, at: Instant::now(), attempt };
+            let call = Call { line, headers, text, body, at: Instant::now(), port, attempt };
             calls.push(call.clone());
             call
         };

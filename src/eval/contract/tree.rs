@@ -8,6 +8,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
+use serde_saphyr::UserMessageFormatter;
 use serde_saphyr::options::NonFiniteFloatPolicy;
 
 use crate::json::{self, Document};
@@ -43,21 +44,24 @@ fn as_written(typed: &Value, text: String) -> Value {
 pub(super) fn from_yaml(text: &str) -> Result<Value, String> {
     let options = || {
         serde_saphyr::options! {
+            // The limits on the whole expansion still hold; one anchor may serve any number of rules.
+            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+            reject_unsupported_tags: true,
             strict_booleans: true,
             null_as_string: true,
             non_finite_float_policy: NonFiniteFloatPolicy::AsString,
             with_snippet: false,
         }
     };
-    let typed: Value =
-        serde_saphyr::from_str_with_options(text, options()).map_err(|error| error.to_string())?;
+    let worded = |error: serde_saphyr::Error| error.render_with_formatter(&UserMessageFormatter);
+    let typed: Value = serde_saphyr::from_str_with_options(text, options()).map_err(worded)?;
     if !typed.is_object() {
         return Ok(typed);
     }
     serde_saphyr::with_deserializer_from_str_with_options(text, options(), |deserializer| {
         Respell { typed: &typed, in_list: false }.deserialize(deserializer)
     })
-    .map_err(|error| error.to_string())
+    .map_err(worded)
 }
 
 struct Respell<'a> {
