@@ -91,18 +91,19 @@ impl Reader<'_> {
         let genuine = key.0.verify_strict(message(*head, signed_at).as_bytes(), signature);
         genuine.map_err(|_| FaultKind::BadSignature)?;
 
-        let mut is_passed = false;
+        // A file that merely starts at the signed head holds none of what was signed, and anyone
+        // could write its first line.
+        let mut is_passed = *head == Head::origin();
         while let Some(link) = self.next_link()? {
-            is_passed |= link.before == *head;
+            is_passed |= link.after == *head;
         }
         let verified = self.span();
         let (signed, found) = (head.entries, verified.head().entries);
-        let start = found - verified.entries();
-        match () {
-            () if is_passed || verified.head() == *head => Ok(verified),
-            () if signed > found => Err(FaultKind::CutOff { signed, found }.into()),
-            () if signed < start => Err(FaultKind::StartsLater { signed, start }.into()),
-            () => Err(FaultKind::Rewritten { signed }.into()),
+        match verified.starts_after().map(|start| start.entries) {
+            _ if is_passed => Ok(verified),
+            _ if signed > found => Err(FaultKind::CutOff { signed, found }.into()),
+            Some(start) if signed <= start => Err(FaultKind::StartsLater { signed, start }.into()),
+            _ => Err(FaultKind::Rewritten { signed }.into()),
         }
     }
 }

@@ -28,7 +28,8 @@ fn a_checkpoint_holds_as_the_log_grows_and_is_rotated() {
     );
     desk.curbi("log rotate log first").success();
     desk.append(&many("B", 2));
-    assert_eq!(desk.verified(&format!("log {AGAINST}")), 2);
+    assert_eq!(desk.verified(&format!("first log {AGAINST}")), 5);
+    assert_fails(&desk, "log", "name the earlier files");
     desk.curbi("log rotate log second").success();
     assert_eq!(desk.verified(&format!("first second log {AGAINST}")), 5);
     assert_fails(&desk, "log", "name the earlier files");
@@ -101,6 +102,7 @@ fn the_wrong_file_is_named_and_never_quoted() {
         ("verify log --checkpoint checkpoint --key key", "key: is a private key"),
         ("verify log --checkpoint key --key checkpoint", "key: not a checkpoint"),
         ("verify log --checkpoint checkpoint", "--key"),
+        ("verify log --checkpoint /dev/null --key key.pub", "/dev/null: is empty"),
         ("verify checkpoint", "checkpoint: not a receipt log"),
     ];
     for (args, cause) in mistakes {
