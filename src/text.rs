@@ -67,7 +67,7 @@ pub(crate) fn nearest<'a>(
 
 /// Ends a message with `; did you mean "NAME"?`, or with nothing.
 pub(crate) fn did_you_mean(name: Option<&str>) -> String {
-    name.map(|name| format!("; did you mean \"{}\"?", Printable(name))).unwrap_or_default()
+    name.map(|name| format!("; {}", ask_about(name))).unwrap_or_default()
 }
 
 /// `did you mean "NAME"?`, if a known name is near the given one.
@@ -75,7 +75,11 @@ pub(crate) fn suggestion<'a>(
     given: &str,
     known: impl IntoIterator<Item = &'a str>,
 ) -> Option<String> {
-    nearest(given, known).map(|name| format!("did you mean \"{}\"?", Printable(name)))
+    nearest(given, known).map(ask_about)
+}
+
+fn ask_about(name: &str) -> String {
+    format!("did you mean \"{}\"?", Printable(name))
 }
 
 /// Shows `items` with `separator` between them.

@@ -5,10 +5,10 @@ use std::error::Error;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use time::{OffsetDateTime, SignedDuration};
 
 use super::report::Difference;
 use crate::json::{Document, Each, FromJson, Json, ReadError, Stored, Value, Wanted};
+use crate::policy::Millis;
 use crate::{
     Body, Provider, Record, Shape, check_action, compile_decision_policy, decision_receipt,
     normalize_decisions, normalize_systemone, route,
@@ -124,7 +124,8 @@ fn routed(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
     let records = Document::parse_stored(&records)?;
     let records = records.root().as_array().ok_or(ReadError::Member("records"))?;
     let records = records.iter().map(Record::from_value).collect::<Result<Vec<_>, _>>()?;
-    let now = vector.0.get("now").and_then(Value::as_f64).and_then(from_millis);
+    let now = vector.0.get("now").and_then(Value::as_f64).filter(|now| now.is_finite());
+    let now = now.map(|millis| Millis(millis).instant());
     let serial = vector.required("name", Value::as_str)?.split(':').nth(1).unwrap_or_default();
     let is_odd =
         serial.bytes().all(|b| b.is_ascii_digit()) && serial.ends_with(['1', '3', '5', '7', '9']);
@@ -144,14 +145,4 @@ fn routed(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
         Ok(members)
     };
     Ok(output())
-}
-
-/// JavaScript's kind of time, which may have a fraction, or not be finite.
-#[expect(clippy::cast_possible_truncation, reason = "the cast saturates, as the addition does")]
-fn from_millis(millis: f64) -> Option<OffsetDateTime> {
-    let whole = SignedDuration::milliseconds(millis.trunc() as i64);
-    let fraction = SignedDuration::nanoseconds((millis.fract() * 1e6) as i64);
-    millis
-        .is_finite()
-        .then(|| OffsetDateTime::UNIX_EPOCH.saturating_add(whole.saturating_add(fraction)))
 }

@@ -11,6 +11,7 @@ mod document;
 mod error;
 mod keys;
 mod line;
+mod members;
 mod number;
 mod order;
 mod parse;
@@ -19,24 +20,27 @@ mod show;
 mod stored;
 mod string;
 mod trailing;
+mod value;
 mod wanted;
+mod writable;
 mod write;
 
 pub(crate) use bridge::{deserialize, serde_through_json, serialize, text_of};
 pub use digest::{Digest, InvalidDigest};
-pub(crate) use document::{Array, Document, Object, Value};
+pub(crate) use document::Document;
 pub use error::{JsonError, JsonErrorKind};
 pub(crate) use line::write_line;
+pub(crate) use members::{IfSome, members, sorted_positions};
 pub(crate) use number::index_text;
 pub(crate) use order::{Utf16Order, array_index, in_member_order, is_plain_integer};
 pub(crate) use pointer::Pointer;
 pub(crate) use show::Show;
 pub use stored::ReadError;
 pub(crate) use stored::{FromJson, Stored};
+pub(crate) use value::{Array, Object, Value};
 pub(crate) use wanted::Wanted;
-pub(crate) use write::{
-    Each, Form, IfSome, Json, Literal, Utf8, Verbatim, Writer, members, sorted_positions,
-};
+pub(crate) use writable::{Each, Literal, Utf8, Verbatim};
+pub(crate) use write::{Form, Json, Writer};
 
 /// The most bytes that a body or a policy may have: 64 MiB, far above what any vendor accepts.
 pub const MAX_BYTES: usize = 64 << 20;

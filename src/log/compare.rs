@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use time::OffsetDateTime;
+
 use super::{Entry, FaultKind, HoldReason, LogError, Reader, entries, one_line};
-use crate::gate::{Gate, Next, Ruling, Timestamp, UnusableCause};
+use crate::gate::{Gate, Guard, Next, Ruling, Timestamp, UnusableCause};
 use crate::json::{Each, Json, ReadError, Writer, members};
 use crate::record::Record;
 use crate::text::Printable;
@@ -71,7 +73,8 @@ pub struct Example {
 }
 
 impl Reader<'_> {
-    /// Routes every entry's records under `gate`, at the entry's own time.
+    /// Routes every entry's records under `gate`, at the entry's own time. A policy that was
+    /// calibrated after an entry judges it as of that calibration.
     ///
     /// A log holds no requests, so a new `subject_at` is taken to be met.
     ///
@@ -79,9 +82,9 @@ impl Reader<'_> {
     ///
     /// If the log is not intact, or cannot be read.
     pub fn compare(mut self, gate: &Gate) -> Result<Comparison, LogError> {
-        let mut comparison = Comparison::default();
+        let (mut comparison, clock) = (Comparison::default(), OffsetDateTime::now_utc());
         while let Some(entry) = self.next().transpose()? {
-            let added = comparison.add(&entry, gate);
+            let added = comparison.add(&entry, gate, clock);
             added.map_err(|error| self.fault(FaultKind::Unreadable(error)))?;
         }
         Ok(comparison)
@@ -89,7 +92,7 @@ impl Reader<'_> {
 }
 
 impl Comparison {
-    fn add(&mut self, entry: &Entry, gate: &Gate) -> Result<(), ReadError> {
+    fn add(&mut self, entry: &Entry, gate: &Gate, clock: OffsetDateTime) -> Result<(), ReadError> {
         self.entries += 1;
         let was_asked = |question: &str| entry.outcomes().any(|(asked, _)| asked == question);
         match gate.plan(entry.operation()) {
@@ -106,8 +109,8 @@ impl Comparison {
                     self.tally(entry, Next::AskAgain, vec![HoldReason::Unusable], &explanation);
                 } else {
                     let (operation, subject) = (entry.operation(), entry.subject());
-                    let ruling =
-                        Ruling::new(operation, subject, &plan.guards, &records, None, entry.now());
+                    let now = first_in_force(&plan.guards, entry.now(), clock);
+                    let ruling = Ruling::new(operation, subject, &plan.guards, &records, None, now);
                     self.tally(entry, ruling.next(), HoldReason::of_ruling(&ruling), &ruling);
                 }
             }
@@ -140,6 +143,17 @@ impl Comparison {
     pub fn to_json(&self) -> String {
         one_line(self)
     }
+}
+
+/// `then`, or the date of the guards' last calibration if that is later: a shadow rollout logs first
+/// and calibrates afterwards. A date that is still ahead of the `clock` is a slip, and moves nothing.
+fn first_in_force(guards: &[Guard], then: OffsetDateTime, clock: OffsetDateTime) -> OffsetDateTime {
+    let required =
+        guards.iter().map(|guard| &guard.decision).filter(|decision| decision.require_calibration);
+    let calibrations = required.filter_map(|decision| decision.calibration.as_ref());
+    let later = calibrations
+        .filter(|made| made.is_ahead_of(then.into()) && !made.is_ahead_of(clock.into()));
+    later.map(|made| made.measured_at.instant()).max().unwrap_or(then)
 }
 
 fn too_old(entry: &Entry, records: &[Record], limit: f64) -> Option<UnusableCause> {

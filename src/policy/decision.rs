@@ -66,12 +66,22 @@ impl Decision {
 
 /// A time as the adapter compares it: milliseconds since 1970.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Millis(pub(super) f64);
+pub(crate) struct Millis(pub(crate) f64);
 
 impl From<OffsetDateTime> for Millis {
     #[inline]
     fn from(time: OffsetDateTime) -> Self {
         Self(time.unix_timestamp() as f64 * 1e3 + f64::from(time.nanosecond()) / 1e6)
+    }
+}
+
+impl Millis {
+    #[cfg(any(feature = "conformance", feature = "log"))]
+    #[expect(clippy::cast_possible_truncation, reason = "the casts saturate, as the sum does")]
+    pub(crate) fn instant(self) -> OffsetDateTime {
+        let whole = time::SignedDuration::milliseconds(self.0.trunc() as i64);
+        let fraction = time::SignedDuration::nanoseconds((self.0.fract() * 1e6) as i64);
+        OffsetDateTime::UNIX_EPOCH.saturating_add(whole.saturating_add(fraction))
     }
 }
 

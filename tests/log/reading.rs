@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Desk, assert_has, case, members, policy, printed, rechained, stderr, stdout, sure,
+    Desk, NOW, assert_has, case, members, policy, printed, rechained, stderr, stdout, sure,
 };
 
 /// A sure permit, a close one, a doubt, a fraud and an answer that is too old.
@@ -136,6 +136,37 @@ fn another_policys_age_limit_applies() {
     let example = &report["now_held"]["by_reason"]["unusable"]["examples"][0];
     assert_eq!(example["explanation"], "the answer is 60 seconds old, limit 30: ask again");
     assert_eq!([&report["now_held"]["count"], &example["entry"]], [1, 2]);
+}
+
+#[test]
+fn a_policy_calibrated_after_the_entries_still_judges_them() {
+    let desk = Desk::new();
+    let long_ago = sure("A-1").to_string().replace(&NOW[..4], "2020");
+    desk.append(&[serde_json::from_str(&long_ago).unwrap()]);
+    let reasons = |measured_at: &str| {
+        let report = under(&desk, |policy| {
+            let eligible = &mut policy["decisions"]["eligible"];
+            (eligible["act_at"], eligible["require_calibration"]) = (json!(1), json!(true));
+            eligible["pin"] = json!([{"provider": "typesafe", "model": "jev-1.13.0"}]);
+            eligible["calibration"] =
+                json!({"dataset": "d", "accuracy_at_threshold": 1, "measured_at": measured_at});
+        });
+        report["now_held"]["by_reason"].as_object().unwrap().keys().cloned().collect::<Vec<_>>()
+    };
+    assert_eq!(reasons("2021-06-01"), ["below_threshold"]);
+    assert_eq!(reasons("2019-06-01"), ["below_threshold", "calibration_stale"]);
+}
+
+#[test]
+fn a_calibration_still_in_the_future_holds_every_entry() {
+    let report = under(&a_day(), |policy| {
+        let eligible = &mut policy["decisions"]["eligible"];
+        eligible["require_calibration"] = json!(true);
+        eligible["pin"] = json!([{"provider": "typesafe", "model": "jev-1.13.0"}]);
+        eligible["calibration"] =
+            json!({"dataset": "d", "accuracy_at_threshold": 1, "measured_at": "9000-01-01"});
+    });
+    assert_eq!(report["now_held"]["by_reason"]["calibration_stale"]["count"], 2);
 }
 
 #[test]

@@ -11,7 +11,6 @@ use anyhow::{Result, ensure};
 use curbi_decisions::flow::Resolver;
 use curbi_decisions::log::Log;
 
-pub use self::stream::decoded;
 use crate::flow::Connection;
 use crate::terminal::{self, Status};
 

@@ -13,7 +13,7 @@ use curbi_decisions::{
 use serde_json::value::RawValue;
 use time::OffsetDateTime;
 
-use super::{Args, decoded};
+use super::Args;
 use crate::terminal::{self, Status};
 
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ impl ForFlow {
 }
 
 fn read_json(path: &Path) -> Result<Box<RawValue>> {
-    let text = decoded(terminal::open(path)?).take(MAX_BYTES as u64);
+    let text = terminal::decoded(terminal::open(path)?).take(MAX_BYTES as u64);
     let json = serde_json::from_reader(io::BufReader::new(text));
     json.with_context(|| format!("{}: not JSON of at most {} MiB", path.display(), MAX_BYTES >> 20))
 }

@@ -5,11 +5,10 @@ use std::io::{self, BufRead, BufReader, Read};
 use anyhow::{Context, Result};
 use curbi_decisions::Gate;
 use curbi_decisions::stream::{Line, MAX_LINE_BYTES, Reply};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use time::OffsetDateTime;
 
 use super::outbox::Outbox;
-use crate::terminal::Status;
+use crate::terminal::{Status, decoded};
 
 /// How much input is read at once. Its replies leave together.
 const INPUT_BUFFER: usize = 256 << 10;
@@ -45,11 +44,6 @@ pub fn for_each_line(mut take: impl FnMut(Option<&[u8]>, bool) -> Result<bool>) 
         }
     }
     Ok(())
-}
-
-/// UTF-8, less its byte order mark; or UTF-16 after one.
-pub fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 /// Reads the next line, if there is one. Of one that is too long, only enough is kept to show that.

@@ -14,7 +14,6 @@ use anyhow::{Context, Result, ensure};
 use curbi_decisions::log::{Log, LogError, Reader, Source};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::check::decoded;
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
@@ -95,7 +94,7 @@ where
     E: std::error::Error + Send + Sync + 'static,
 {
     let mut text = Vec::new();
-    decoded(terminal::read(path, 1 << 16)?.as_slice()).read_to_end(&mut text)?;
+    terminal::decoded(terminal::read(path, 1 << 16)?.as_slice()).read_to_end(&mut text)?;
     ensure!(!text.is_empty(), "{}: is empty; did the command that wrote it fail?", path.display());
     parse(text).with_context(|| path.display().to_string())
 }

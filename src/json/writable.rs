@@ -1,0 +1,146 @@
+//! How strings, numbers, lists and parsed values are written.
+
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::document::Kind;
+use super::{Document, Form, Json, Object, Value, Writer, number, string};
+
+/// A string, as bytes that are known to be UTF-8.
+pub(crate) struct Utf8<'a>(pub(crate) &'a [u8]);
+
+impl Json for Utf8<'_> {
+    #[inline(always)]
+    fn write(&self, out: &mut Writer) {
+        string::write(&mut out.bytes, self.0);
+    }
+}
+
+/// A string in the source code that needs no escape.
+pub(crate) struct Literal(pub(crate) &'static str);
+
+impl Json for Literal {
+    #[inline(always)]
+    fn write(&self, out: &mut Writer) {
+        out.quoted(self.0.as_bytes());
+    }
+}
+
+/// An array of an iterator's items.
+pub(crate) struct Each<I>(pub(crate) I);
+
+impl<I: IntoIterator<Item: Json> + Clone> Json for Each<I> {
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        out.raw(b"[");
+        for item in self.0.clone() {
+            item.write(out);
+            out.comma();
+        }
+        out.close(b']');
+    }
+}
+
+/// A value that is in text form already.
+pub(crate) struct Verbatim<'a>(pub(crate) &'a str);
+
+impl Json for Verbatim<'_> {
+    fn write(&self, out: &mut Writer) {
+        if out.form == Form::Canonical
+            && let Ok(parsed) = Document::parse_stored(self.0.as_bytes())
+        {
+            parsed.root().write(out);
+        } else {
+            out.raw(self.0.as_bytes());
+        }
+    }
+}
+
+impl Json for Value<'_> {
+    fn write(&self, out: &mut Writer) {
+        match self.kind() {
+            Kind::Null | Kind::Skipped => out.raw(b"null"),
+            Kind::True | Kind::False | Kind::Embedded => out.raw(self.bytes()),
+            Kind::Number if number::is_in_text_form(self.bytes()) => out.raw(self.bytes()),
+            Kind::Number => self.as_f64().write(out),
+            Kind::Plain => out.quoted(self.bytes()),
+            Kind::Unescaped => string::write(&mut out.bytes, self.bytes()),
+            Kind::Array => self.as_array().map(|items| Each(items.iter())).write(out),
+            Kind::Object => self.as_object().write(out),
+        }
+    }
+}
+
+impl Json for Object<'_> {
+    fn write(&self, out: &mut Writer) {
+        let mut members = SmallVec::<[_; 8]>::with_capacity(self.len());
+        for member in self.iter() {
+            members.push(member);
+        }
+        out.object_of(&mut members);
+    }
+}
+
+impl Json for str {
+    fn write(&self, out: &mut Writer) {
+        string::write(&mut out.bytes, self.as_bytes());
+    }
+}
+
+impl Json for String {
+    fn write(&self, out: &mut Writer) {
+        self.as_str().write(out);
+    }
+}
+
+impl Json for SmolStr {
+    fn write(&self, out: &mut Writer) {
+        self.as_str().write(out);
+    }
+}
+
+impl Json for f64 {
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        number::write(&mut out.bytes, *self);
+    }
+}
+
+impl Json for bool {
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        if *self { out.raw(b"true") } else { out.raw(b"false") }
+    }
+}
+
+impl<T: Json> Json for Option<T> {
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        match self {
+            Some(value) => value.write(out),
+            None => out.raw(b"null"),
+        }
+    }
+}
+
+impl<T: Json + ?Sized> Json for &T {
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        (**self).write(out);
+    }
+
+    #[inline]
+    fn is_absent(&self) -> bool {
+        (**self).is_absent()
+    }
+}
+
+impl Json for Document<'_> {
+    fn write(&self, out: &mut Writer) {
+        self.root().write(out);
+    }
+
+    fn size_hint(&self) -> usize {
+        self.text.len()
+    }
+}
