@@ -1,9 +1,31 @@
 //! Decides whether an agent may act on a decision model's answer, and leaves a receipt.
+//!
+//! Most hosts need one call, [`Gate::authorize`]. It takes an [`Action`] and the [`Exchange`]s with
+//! the model, and gives a [`Permit`] that owns the action, or a [`Hold`] that says what comes next.
+//!
+//! Under it are five steps that match Curbi's JavaScript adapter byte for byte:
+//!
+//! 1. [`compile_decision_policy`] checks a [`Policy`].
+//! 2. [`normalize_systemone`] or [`normalize_decisions`] turns two [`Body`]s into [`Record`]s.
+//! 3. [`route`] judges the records: act, escalate, hand off or deny.
+//! 4. [`decision_receipt`] writes the [`Receipt`].
+//! 5. [`check_action`] says whether the result authorizes an operation.
+//!
+//! All of that does no I/O, reads no clock, and never panics. Features add the rest:
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `conformance` (default) | `conformance`: replays vectors in a host's own CI |
+//! | `policy-file` | `PolicyFile` and `Gate::from_file`: policies in JSON or YAML, as people save them |
+//! | `log` | `log`: a receipt log that survives crashes and shows tampering |
+//! | `flow` | `flow` and `redact`: a second judgment for doubtful holds, with secrets removed |
+//! | `eval` | `eval`, `calibrate` and `html`: tests a model, and chooses its threshold |
+//! | `cli` | the `curbi` command, with all of the above |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// The core runs inside other people's processes, and must never panic.
-#![deny(clippy::indexing_slicing, clippy::string_slice, clippy::panic, clippy::unreachable)]
-#![deny(clippy::unwrap_used, clippy::expect_used)]
+// This code runs inside other people's processes. Features may index what they have just measured.
+#![deny(clippy::panic, clippy::unreachable, clippy::unwrap_used, clippy::expect_used)]
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
 
 mod action;
 mod gate;
@@ -17,33 +39,26 @@ pub mod stream;
 mod text;
 mod word;
 
+#[cfg(feature = "eval")]
+pub mod calibrate;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 #[cfg(feature = "eval")]
-#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
 pub mod eval;
 #[cfg(feature = "policy-file")]
 mod files;
 #[cfg(feature = "flow")]
-#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
 pub mod flow;
+#[cfg(feature = "eval")]
+pub mod html;
 #[cfg(any(feature = "eval", feature = "flow"))]
 mod http;
-#[cfg(feature = "flow")]
-#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
-pub mod redact;
-
-#[cfg(feature = "eval")]
-#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
-pub mod calibrate;
-#[cfg(feature = "eval")]
-#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
-pub mod html;
 #[cfg(feature = "log")]
-#[allow(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable, clippy::expect_used)]
 pub mod log;
 #[cfg(feature = "policy-file")]
 mod policy_file;
+#[cfg(feature = "flow")]
+pub mod redact;
 
 pub use action::{Finding, Findings, Rule, check_action};
 pub use gate::{
@@ -63,3 +78,22 @@ pub use record::{ConfidenceSource, Provider, QuestionType, Record, Shape};
 pub use route::{Outcome, Reason, Routing, route};
 pub use text::Printable;
 pub use word::UnknownWord;
+
+/// Runs the manual's Rust snippets.
+#[cfg(all(doctest, feature = "cli"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    #[doc = include_str!("../docs/calibration.md")]
+    mod calibration {}
+    #[doc = include_str!("../docs/evaluation.md")]
+    mod evaluation {}
+    #[doc = include_str!("../docs/flow.md")]
+    mod flow {}
+    #[doc = include_str!("../docs/log.md")]
+    mod log {}
+    #[doc = include_str!("../docs/recipes.md")]
+    mod recipes {}
+    #[doc = include_str!("../docs/redaction.md")]
+    mod redaction {}
+}

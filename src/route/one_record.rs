@@ -26,7 +26,7 @@ pub(crate) fn reaches(value: f64, bound: f64) -> bool {
 
 #[inline]
 pub(super) fn exceeds(value: f64, bound: f64) -> bool {
-    value > bound + SLACK
+    !reaches(bound, value)
 }
 
 pub(super) fn judge(decision: &Decision, record: &Record, causes: &mut Vec<Cause>) {
@@ -58,8 +58,8 @@ pub(super) fn standing(record: &Record) -> Option<(f64, f64)> {
     for (option, probability) in record.probabilities_by_position()? {
         if option == selected {
             own = probability;
-        } else if probability? > best_other {
-            best_other = probability?;
+        } else {
+            best_other = probability?.max(best_other);
         }
     }
     own.map(|own| (own, own - best_other))

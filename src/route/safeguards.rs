@@ -52,7 +52,7 @@ fn another_model_answered(decision: &Decision, record: &Record) -> bool {
 
 #[inline]
 fn is_coin_flip(record: &Record) -> bool {
-    record.option_count() > 1 && standing(record).is_some_and(|(_, lead)| !exceeds(lead, 0.0))
+    standing(record).is_some_and(|(_, lead)| !exceeds(lead, 0.0))
 }
 
 /// Whether those who selected one option chose it from different sets.

@@ -92,6 +92,13 @@ fn warnings() {
 }
 
 #[test]
+fn only_the_first_fifty_findings_look_for_a_near_name() {
+    let misspelt: Value = (0..60).map(|n| (format!("gate{n}"), 0)).collect();
+    let found = lint(policy(&misspelt), NOW).unwrap();
+    assert_eq!((found.len(), found.iter().filter(|lint| lint.message().contains("did you mean")).count()), (60, 50));
+}
+
+#[test]
 fn sound_policies_have_no_findings() {
     let calibrated = json!({"act_at": 0.92, "certified": {}, "cases": 500, "digest": "sha256:…", "accuracy_at_threshold": 0.82});
     for policy in [

@@ -2,7 +2,7 @@
 
 use curbi_decisions::{
     ActionError, Body, Exchange, Gate, GuardRuling, Next, Outcome, Provider, Rule, SimpleAction,
-    UnusableCause, Verdict, check_action, decision_receipt, normalize_systemone, route,
+    Timestamp, Unusable, UnusableCause, Verdict, check_action, decision_receipt, normalize_systemone, route,
 };
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -81,7 +81,24 @@ proptest! {
         prop_assert_eq!(matches!(verdict, Verdict::Permitted(_)), expected == Next::Proceed);
         prop_assert_eq!(verdict.is_permitted(), expected == Next::Proceed);
         prop_assert!(verdict.ruling().guards().iter().map(GuardRuling::question).eq(questions[unneeded..].iter().copied()));
+        let told = match &verdict {
+            Verdict::Permitted(permit) => permit.to_string(),
+            Verdict::Held(hold) => hold.to_string(),
+        };
+        prop_assert_eq!(told, verdict.ruling().to_string());
         prop_assert!(expected != Next::AskAgain || verdict.ruling().guards().iter().all(|guard| guard.records().is_empty()));
+    }
+
+    #[test]
+    fn a_text_mentions_the_subject_if_no_letter_or_digit_touches_it(text in "[a1é—-]{0,12}", subject in "[a1—-]{1,3}") {
+        let is_mentioned = text.char_indices().any(|(at, _)| {
+            let after = text[at..].strip_prefix(&subject);
+            !text[..at].ends_with(char::is_alphanumeric) && after.is_some_and(|after| !after.starts_with(char::is_alphanumeric))
+        });
+        let call = sure().with_request(&json!({"state": {"order_id": text}}));
+        let verdict = gate(&json!({})).authorize(SimpleAction::new("refund", &subject), &[exchange(&call, 0)], NOW)?;
+        prop_assert_eq!(verdict.is_permitted(), is_mentioned);
+        prop_assert_eq!(verdict.ruling().error().map(Unusable::index), (!is_mentioned).then_some(0));
     }
 }
 
@@ -139,6 +156,9 @@ fn the_subject_must_be_named_whole() {
         (r#""order #A-1, please""#, "A-1"),
         (r#""A-10 and\nA-1""#, "A-1"),
         (r#""x1-1-1""#, "1-1"),
+        (r#""A-1x.A-1""#, "A-1"),
+        (r#""an order, xa-a, or a""#, "a"),
+        (r#""the first 11 1""#, "1"),
         (r#""a——b —""#, "—"),
         ("9007199254740993", "9007199254740993"),
         ("-7", "-7"),
@@ -254,4 +274,10 @@ fn a_chain_of_thousands_of_includes_loads_and_is_walked() {
         Gate::from_json(json!({"decisions": decisions, "gate": entries}).to_string()).unwrap();
     let verdict = gate.authorize(SimpleAction::new("op0", "A-1"), &[], NOW).unwrap();
     assert_eq!((gate.operations().len(), verdict.ruling().guards().len()), (3000, 3000));
+}
+
+#[test]
+fn a_time_that_rfc_3339_cannot_spell_is_given_in_utc() {
+    let odd_zone = time::macros::datetime!(2027-01-02 09:30:30 +00:00:30);
+    assert_eq!(Timestamp::from(odd_zone).to_string(), "2027-01-02T09:30:00Z");
 }
