@@ -51,11 +51,14 @@ impl Utf16Order {
     /// Sorts `items`, of which there are under 2³², by their UTF-8 keys.
     #[inline]
     pub(crate) fn sort<'k, T>(&mut self, items: &[T], key: impl Fn(&T) -> &'k [u8]) {
-        self.0.resize(items.len(), 0);
-        let entries = self.0.as_mut_slice();
-        for (position, (entry, item)) in entries.iter_mut().zip(items).enumerate() {
-            *entry = prefix(key(item)) << Self::POSITION_BITS | position as u128;
+        self.0.clear();
+        if items.len() > self.0.capacity() {
+            self.0.reserve_exact(items.len());
         }
+        for (position, item) in items.iter().enumerate() {
+            self.0.push(prefix(key(item)) << Self::POSITION_BITS | position as u128);
+        }
+        let entries = self.0.as_mut_slice();
         entries.sort_unstable();
         let ties = entries.chunk_by_mut(|a, b| (a ^ b) >> Self::POSITION_BITS == 0);
         for tied in ties.filter(|tied| tied.len() > 1) {

@@ -5,15 +5,20 @@
 
 use std::hint::cold_path;
 
-use sha2::{Digest as _, Sha256};
+use sha2::Sha256;
+use sha2::digest::array::Array;
+use sha2::digest::block_api::{Buffer, CoreProxy, FixedOutputCore, UpdateCore};
 
 use super::Digest;
 
 const BLOCK: usize = 64;
 
+/// The hasher without its buffer, which whole blocks do not need.
+type Hasher = <Sha256 as CoreProxy>::Core;
+
 #[derive(Debug)]
 pub(super) struct TrailingHash {
-    hasher: Sha256,
+    hasher: Hasher,
     /// The end of the next block to hash.
     due: usize,
 }
@@ -21,7 +26,7 @@ pub(super) struct TrailingHash {
 impl TrailingHash {
     #[inline]
     pub(super) fn new() -> Self {
-        Self { hasher: Sha256::new(), due: BLOCK }
+        Self { hasher: Hasher::default(), due: BLOCK }
     }
 
     /// One that never has a block due, for when no digest is wanted.
@@ -54,14 +59,17 @@ impl TrailingHash {
         if let Some(blocks) =
             bytes.get(self.due - BLOCK..).and_then(|rest| rest.get(..BLOCKS * BLOCK))
         {
-            self.hasher.update(blocks);
+            self.hasher.update_blocks(Array::slice_as_chunks(blocks).0);
             self.due += BLOCKS * BLOCK;
         }
     }
 
     /// The digest of all of `bytes`.
     pub(super) fn finish(&mut self, bytes: &[u8]) -> Digest {
-        self.hasher.update(bytes.get(self.due - BLOCK..).unwrap_or_default());
-        Digest::from(<[u8; 32]>::from(self.hasher.finalize_reset()))
+        let (blocks, tail) = Array::slice_as_chunks(bytes.get(self.due - BLOCK..).unwrap_or_default());
+        self.hasher.update_blocks(blocks);
+        let mut digest = Array::default();
+        self.hasher.finalize_fixed_core(&mut Buffer::<Hasher>::new(tail), &mut digest);
+        Digest::from(<[u8; 32]>::from(digest))
     }
 }

@@ -58,8 +58,8 @@ pub(super) fn standing(record: &Record) -> Option<(f64, f64)> {
     for (option, probability) in record.probabilities_by_position()? {
         if option == selected {
             own = probability;
-        } else {
-            best_other = probability?.max(best_other);
+        } else if probability? > best_other {
+            best_other = probability?;
         }
     }
     own.map(|own| (own, own - best_other))
