@@ -21,25 +21,30 @@ words! {
     }
 }
 
-/// One question's answer.
-pub(super) struct Answer<'d>(pub(super) Object<'d>);
+/// An answer's members, found in one pass.
+#[derive(Default)]
+pub(super) struct Answer<'d>([Option<Value<'d>>; Member::Legend as usize + 1]);
 
 impl<'d> Answer<'d> {
+    /// Filled in place, as it is too large to move cheaply.
+    #[inline(always)]
+    pub(super) fn fill(&mut self, answer: Object<'d>) {
+        for (key, value) in answer.iter() {
+            if let Some(slot) = key.parse().ok().and_then(|member: Member| self.0.get_mut(member as usize)) {
+                *slot = Some(value);
+            }
+        }
+    }
+
     #[inline(always)]
     pub(super) fn get(&self, member: Member) -> Option<Value<'d>> {
-        self.0.get(member.as_str())
+        *self.0.get(member as usize)?
     }
 
     /// The first of `required` that it lacks. A member that is null is there.
     #[inline]
     pub(super) fn lacks(&self, required: &[Member]) -> Option<Member> {
-        let bit = |member: Member| 1 << member as u32;
-        let present = self
-            .0
-            .iter()
-            .filter_map(|(key, _)| key.parse().ok())
-            .fold(0, |bits, member| bits | bit(member));
-        required.iter().copied().find(|&member| present & bit(member) == 0)
+        required.iter().copied().find(|&member| self.get(member).is_none())
     }
 
     #[inline]

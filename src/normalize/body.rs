@@ -54,35 +54,44 @@ impl<'a> Body<'a> {
     }
 
     /// Parses and digests the body. At least what is `wanted` is built.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_in(
         &self,
         side: Side,
         wanted: &Wanted,
-    ) -> Result<(Document<'_>, Binding), Malformed> {
-        let from_bytes = |bytes, wanted| match Document::parse_and_digest(bytes, wanted) {
-            Ok((document, digest)) => Ok((document, Binding { digest, to_bytes: true })),
-            Err(error) => Err(Malformed::not_json(side, error, bytes)),
-        };
-        let from_value =
-            |text| Document::parse(text).map_err(|error| Malformed::not_json(side, error, text));
+    ) -> TakenIn<'_> {
         match &self.0 {
-            Source::Bytes(bytes) => from_bytes(bytes, wanted),
-            Source::Value(text) => {
-                let document = from_value(text)?;
-                let digest = document.canonical_digest();
-                Ok((document, Binding { digest, to_bytes: false }))
-            }
-            Source::Both { bytes, value } => {
-                let (document, binding) = from_bytes(bytes, &Wanted::Everything)?;
-                if document.to_form(Form::Canonical) != from_value(value)?.to_form(Form::Canonical)
-                {
-                    return Err(Fault::Disagree(side).into());
-                }
-                Ok((document, binding))
-            }
+            Source::Bytes(bytes) => from_bytes(bytes, side, wanted),
+            Source::Value(value) => from_value(value, side),
+            Source::Both { bytes, value } => from_both(bytes, value, side),
         }
     }
+}
+
+type TakenIn<'b> = Result<(Document<'b>, Binding), Malformed>;
+
+#[inline(always)]
+fn from_bytes<'b>(bytes: &'b [u8], side: Side, wanted: &Wanted) -> TakenIn<'b> {
+    let (document, digest) = Document::parse_and_digest(bytes, wanted).map_err(|error| Malformed::not_json(side, error, bytes))?;
+    Ok((document, Binding { digest, to_bytes: true }))
+}
+
+fn from_value(value: &[u8], side: Side) -> TakenIn<'_> {
+    let document = parse(value, side)?;
+    let digest = document.canonical_digest();
+    Ok((document, Binding { digest, to_bytes: false }))
+}
+
+fn from_both<'b>(bytes: &'b [u8], value: &[u8], side: Side) -> TakenIn<'b> {
+    let (document, binding) = from_bytes(bytes, side, &Wanted::Everything)?;
+    if document.to_form(Form::Canonical) != parse(value, side)?.to_form(Form::Canonical) {
+        return Err(Fault::Disagree(side).into());
+    }
+    Ok((document, binding))
+}
+
+fn parse(value: &[u8], side: Side) -> Result<Document<'_>, Malformed> {
+    Document::parse(value).map_err(|error| Malformed::not_json(side, error, value))
 }
 
 /// Shows the size alone, as a body holds customers' text.

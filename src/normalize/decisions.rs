@@ -27,7 +27,8 @@ pub(super) fn records(
     let mut records = Builder::new(Header { model, model_echo, ..header }, questions.len());
     for (index, (question, answer)) in questions.iter().zip(answers.iter()).enumerate() {
         let question = question.as_object().ok_or(Fault::QuestionNotObject(index))?;
-        let answer = Answer(answer.as_object().ok_or(Fault::AnswerNotObject(index))?);
+        let (members, mut answer) = (answer.as_object(), Answer::default());
+        answer.fill(members.ok_or(Fault::AnswerNotObject(index))?);
         let name = question.get("name").and_then(Value::as_str);
         let position = name.is_none().then(|| index.to_smolstr());
         let id = name.or(position.as_deref()).unwrap_or_default();

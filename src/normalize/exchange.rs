@@ -34,7 +34,7 @@ pub(crate) struct ParsedExchange<'b> {
 
 impl<'b> ParsedExchange<'b> {
     /// `of_request` is [`request_parts`], or more.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         request: &'b Body<'_>,
         response: &'b Body<'_>,

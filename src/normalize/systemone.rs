@@ -112,7 +112,8 @@ impl Reader<'_> {
             _ => draft.options.set(YES_OR_NO),
         }
 
-        let answer = Answer(answer);
+        let (members, mut answer) = (answer, Answer::default());
+        answer.fill(members);
         draft.details.refused = answer.is_refusal();
         if !draft.details.refused {
             self.read_answer(&answer, &levels, &mut draft)?;
