@@ -78,18 +78,21 @@ impl Receipt {
         result: &Routing,
         previous: Option<&str>,
     ) -> Self {
-        let mut conclusion = result.conclusion.clone();
-        conclusion.next_model.take_if(|model| model.is_empty());
-        Self::of(Claim {
+        let mut claim = Claim {
             question_id: decision.id.clone(),
             policy_digest: decision.digest,
-            record_digests: answers.iter().map(|record| record.digest()).collect(),
-            conclusion,
+            record_digests: SmallVec::new(),
+            conclusion: result.conclusion.clone(),
             previous: previous.map(Box::from),
-        })
+        };
+        claim.conclusion.next_model.take_if(|model| model.is_empty());
+        for record in answers {
+            claim.record_digests.push(record.digest());
+        }
+        Self::of(claim)
     }
 
-    #[inline]
+    #[inline(always)]
     fn of(claim: Claim) -> Self {
         Self { digest: claim.canonical_digest(), claim }
     }
