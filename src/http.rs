@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use url::{Host, Url};
 
+pub(crate) const USER_AGENT: &str = concat!("curbi-decisions/", env!("CARGO_PKG_VERSION"));
+
 /// A key or token. It has no `Display`, and its `Debug` hides it.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Secret(String);
@@ -44,7 +46,7 @@ fn is_loopback(url: &Url) -> bool {
 /// `deadline` bounds a whole call, from resolving the name to the body's last byte.
 pub(crate) fn agent(url: &Url, deadline: Duration, connections: usize) -> ureq::Agent {
     let config = ureq::Agent::config_builder()
-        .user_agent(concat!("curbi-decisions/", env!("CARGO_PKG_VERSION")))
+        .user_agent(USER_AGENT)
         .max_redirects(0)
         .http_status_as_error(false)
         .timeout_global(Some(deadline))

@@ -23,7 +23,7 @@
 //! | `cli` | the `curbi` command, with all of the above |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// This code runs inside other people's processes. Features may index what they have just measured.
+// This code runs inside other people's processes. Only some features are allowed to index.
 #![deny(clippy::panic, clippy::unreachable, clippy::unwrap_used, clippy::expect_used)]
 #![deny(clippy::indexing_slicing, clippy::string_slice)]
 

@@ -92,7 +92,7 @@ impl Receipt {
         Self::of(claim)
     }
 
-    #[inline(always)]
+    #[inline]
     fn of(claim: Claim) -> Self {
         Self { digest: claim.canonical_digest(), claim }
     }

@@ -22,6 +22,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![allow(
+    clippy::indexing_slicing,
+    clippy::string_slice,
+    reason = "labels, bins and columns are indices, checked on the way in"
+)]
+
 mod advice;
 mod calibration;
 mod error;

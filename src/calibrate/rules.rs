@@ -32,6 +32,7 @@ impl Rules {
         });
         let open =
             json!({"allowed": allowed, "act_at": f64::MIN_POSITIVE, "min_margin": min_margin});
+        #[expect(clippy::expect_used, reason = "these members come from a compiled decision")]
         let open = Document::parse(open.to_string().as_bytes())
             .ok()
             .and_then(|open| Decision::compile("", open.root()).ok())

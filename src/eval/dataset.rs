@@ -2,7 +2,6 @@
 
 use compact_str::CompactString;
 use csv::StringRecord;
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::decision::{Decision, Labels};
@@ -141,7 +140,7 @@ impl Columns {
     fn case(&self, row: &StringRecord, labels: &Labels) -> Result<Case, String> {
         let cell = |column: Option<usize>| column.map_or("", |at| words::trim(&row[at]));
         let expected = Some(cell(self.expected)).filter(|label| !label.is_empty());
-        let expected = expected.map(|label| Name(respelled(label, labels).into()));
+        let expected = expected.map(|label| Name(read::respelled(label, labels.iter()).into()));
         Ok(Case {
             id: cell(self.id).into(),
             input: row[self.input].into(),
@@ -151,12 +150,4 @@ impl Columns {
             )),
         })
     }
-}
-
-/// The one label that differs from `cell` only in case: spreadsheets turn `true` into `TRUE`.
-fn respelled<'a>(cell: &'a str, labels: &'a Labels) -> &'a str {
-    if labels.position(cell).is_some() {
-        return cell;
-    }
-    labels.iter().filter(|label| unicase::eq(*label, cell)).exactly_one().unwrap_or(cell)
 }

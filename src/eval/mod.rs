@@ -27,6 +27,12 @@
 //! # Ok::<(), eval::Error>(())
 //! ```
 
+#![allow(
+    clippy::indexing_slicing,
+    clippy::string_slice,
+    reason = "labels, bins and columns are indices, checked on the way in"
+)]
+
 // Plumbing, which knows nothing of decisions.
 pub(crate) mod parallel;
 pub(crate) mod read;

@@ -108,10 +108,7 @@ impl Service {
         headers.insert(CONTENT_TYPE, JSON);
         headers.insert(ACCEPT, JSON);
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        headers.insert(
-            USER_AGENT,
-            HeaderValue::from_static(concat!("curbi-decisions/", env!("CARGO_PKG_VERSION"))),
-        );
+        headers.insert(USER_AGENT, HeaderValue::from_static(crate::http::USER_AGENT));
         let key = hex::encode(Digest::of_bytes(identity.as_bytes()).as_bytes());
         if let Ok(key) = HeaderValue::try_from(key) {
             headers.insert("x-idempotency-key", key);
@@ -162,6 +159,7 @@ impl Service {
             return text.into();
         }
         let quoted = key.to_text();
-        text.replace(&quoted[1..quoted.len() - 1], MARKER).replace(key, MARKER)
+        let escaped = quoted.get(1..quoted.len() - 1).unwrap_or(key);
+        text.replace(escaped, MARKER).replace(key, MARKER)
     }
 }

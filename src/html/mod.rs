@@ -13,6 +13,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![allow(
+    clippy::indexing_slicing,
+    reason = "labels, bins and columns are indices, checked on the way in"
+)]
+
 mod calibration;
 mod canvas;
 mod eval;

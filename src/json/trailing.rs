@@ -66,7 +66,8 @@ impl TrailingHash {
 
     /// The digest of all of `bytes`.
     pub(super) fn finish(&mut self, bytes: &[u8]) -> Digest {
-        let (blocks, tail) = Array::slice_as_chunks(bytes.get(self.due - BLOCK..).unwrap_or_default());
+        let (blocks, tail) =
+            Array::slice_as_chunks(bytes.get(self.due - BLOCK..).unwrap_or_default());
         self.hasher.update_blocks(blocks);
         let mut digest = Array::default();
         self.hasher.finalize_fixed_core(&mut Buffer::<Hasher>::new(tail), &mut digest);

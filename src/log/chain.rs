@@ -79,7 +79,7 @@ impl Draft {
         let seal = out.len();
         // Writing to a `Vec` cannot fail.
         let _ = write!(out, "{ENTRIES}{entries}{PREVIOUS}\"{}\"", head.hash);
-        let hash = Digest::finish(self.hasher.clone().chain_update(&out[seal..]));
+        let hash = Digest::finish(self.hasher.clone().chain_update(out.split_at(seal).1));
         let _ = writeln!(out, "{HASH}\"{hash}\"}}");
         Head { entries, hash }
     }

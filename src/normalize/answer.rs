@@ -30,7 +30,9 @@ impl<'d> Answer<'d> {
     #[inline(always)]
     pub(super) fn fill(&mut self, answer: Object<'d>) {
         for (key, value) in answer.iter() {
-            if let Some(slot) = key.parse().ok().and_then(|member: Member| self.0.get_mut(member as usize)) {
+            if let Some(slot) =
+                key.parse().ok().and_then(|member: Member| self.0.get_mut(member as usize))
+            {
                 *slot = Some(value);
             }
         }

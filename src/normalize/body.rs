@@ -55,11 +55,7 @@ impl<'a> Body<'a> {
 
     /// Parses and digests the body. At least what is `wanted` is built.
     #[inline(always)]
-    pub(super) fn take_in(
-        &self,
-        side: Side,
-        wanted: &Wanted,
-    ) -> TakenIn<'_> {
+    pub(super) fn take_in(&self, side: Side, wanted: &Wanted) -> TakenIn<'_> {
         match &self.0 {
             Source::Bytes(bytes) => from_bytes(bytes, side, wanted),
             Source::Value(value) => from_value(value, side),
@@ -72,7 +68,8 @@ type TakenIn<'b> = Result<(Document<'b>, Binding), Malformed>;
 
 #[inline(always)]
 fn from_bytes<'b>(bytes: &'b [u8], side: Side, wanted: &Wanted) -> TakenIn<'b> {
-    let (document, digest) = Document::parse_and_digest(bytes, wanted).map_err(|error| Malformed::not_json(side, error, bytes))?;
+    let (document, digest) = Document::parse_and_digest(bytes, wanted)
+        .map_err(|error| Malformed::not_json(side, error, bytes))?;
     Ok((document, Binding { digest, to_bytes: true }))
 }
 

@@ -22,8 +22,9 @@ static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
 
 static BEARER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)bearer[ \t]+"));
 
+#[expect(clippy::expect_used, reason = "the patterns are constants, and tested")]
 fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns are constants, and tested")
+    Regex::new(source).expect("a valid pattern")
 }
 
 pub(super) fn find(text: &str, edits: &mut Edits) {

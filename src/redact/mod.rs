@@ -13,6 +13,12 @@
 //!
 //! Time and memory are linear in the input. `docs/redaction.md` lists the rules.
 
+#![allow(
+    clippy::indexing_slicing,
+    clippy::string_slice,
+    reason = "offsets come from searching the same text"
+)]
+
 mod assignments;
 mod credentials;
 mod edits;

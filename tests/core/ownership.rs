@@ -1,7 +1,8 @@
 //! A result belongs to its question, its decision and its records.
 
 use curbi_decisions::{
-    DecisionError, Finding, Policy, Reason, Routing, check_action, compile_decision_policy, decision_receipt, route,
+    DecisionError, Finding, Policy, Reason, Routing, check_action, compile_decision_policy,
+    decision_receipt, route,
 };
 use serde_json::json;
 
@@ -75,7 +76,8 @@ fn an_unknown_question_is_an_error_that_knows_the_nearest() {
 fn a_receipt_and_its_findings_repeat_the_result() {
     let consensus = json!({"models": ["m", "next"], "require": "all", "max_divergence": 1});
     let decision = json!({"allowed": ["true"], "act_at": 0.9, "below": "escalate", "consensus": consensus, "operations": {"true": "pay"}});
-    let policy = compile_decision_policy(json!({"decisions": {"q": decision}}).to_string()).unwrap();
+    let policy =
+        compile_decision_policy(json!({"decisions": {"q": decision}}).to_string()).unwrap();
     let records = Call::to("m").yes_or_no("q", 0.99).records();
     let result = route(&policy, "q", &records, NOW).unwrap();
     assert_ne!(result, route(&policy, "q", &[], NOW).unwrap());
@@ -84,5 +86,10 @@ fn a_receipt_and_its_findings_repeat_the_result() {
     assert_eq!(receipt.reasons(), [Reason::ConsensusIncomplete, Reason::CalibrationMissing]);
     assert_eq!(receipt.next_model(), Some("next"));
     let findings = check_action(&policy, "q", &result, "pay").unwrap();
-    assert!((&findings).into_iter().map(Finding::why).eq(["Decision q was not acted (escalate); pay needs an acted decision."]));
+    assert!(
+        (&findings)
+            .into_iter()
+            .map(Finding::why)
+            .eq(["Decision q was not acted (escalate); pay needs an acted decision."])
+    );
 }

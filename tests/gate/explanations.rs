@@ -66,7 +66,13 @@ fn cases_of_one_answer() -> Vec<(Value, Vec<Call>)> {
         (plain(), vec![says(MODEL, 0.919_996_31)]),
         (json!({"min_margin": 0.5, "below": "deny"}), vec![says(MODEL, 0.7)]),
         (json!({"act_at": 0.5}), vec![says(MODEL, 0.5)]),
-        (json!({"act_at": 0.4, "min_margin": 0.1}), vec![says(MODEL, 0.5 - 1e-12).with_response(&json!({"answers": {"q": {"choice": "eligible"}}}))]),
+        (
+            json!({"act_at": 0.4, "min_margin": 0.1}),
+            vec![
+                says(MODEL, 0.5 - 1e-12)
+                    .with_response(&json!({"answers": {"q": {"choice": "eligible"}}})),
+            ],
+        ),
         (json!({"calibration": null}), sure()),
         (dated("2026-10-30"), sure()),
         (dated("2026-12-03"), sure()),

@@ -95,7 +95,10 @@ fn warnings() {
 fn only_the_first_fifty_findings_look_for_a_near_name() {
     let misspelt: Value = (0..60).map(|n| (format!("gate{n}"), 0)).collect();
     let found = lint(policy(&misspelt), NOW).unwrap();
-    assert_eq!((found.len(), found.iter().filter(|lint| lint.message().contains("did you mean")).count()), (60, 50));
+    assert_eq!(
+        (found.len(), found.iter().filter(|lint| lint.message().contains("did you mean")).count()),
+        (60, 50)
+    );
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use curbi_decisions::{
     ActionError, Body, Exchange, Gate, GuardRuling, Next, Outcome, Provider, Rule, SimpleAction,
-    Timestamp, Unusable, UnusableCause, Verdict, check_action, decision_receipt, normalize_systemone, route,
+    Timestamp, Unusable, UnusableCause, Verdict, check_action, decision_receipt,
+    normalize_systemone, route,
 };
 use proptest::prelude::*;
 use serde_json::{Value, json};

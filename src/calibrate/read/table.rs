@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::calibrate::model::Model;
 use crate::calibrate::row::{Date, Given, Origin, Row};
 use crate::calibrate::rules::Rules;
-use crate::eval::read::{self, Flag, Header, Rows};
+use crate::eval::read::{self, Flag, Header, Rows, respelled};
 use crate::eval::{Error, Source};
 
 const NAMES: [&str; 10] = [
@@ -84,12 +84,4 @@ fn probability(cell: &str) -> Option<f64> {
         let percent = cell.strip_suffix('%').map(|number| format!("{}e-2", number.trim_end()));
         percent.unwrap_or(cell).parse().ok()
     })
-}
-
-/// The one name that differs from `cell` only in case: spreadsheets turn `true` into `TRUE`.
-fn respelled<'a>(cell: &'a str, names: impl Iterator<Item = &'a str> + Clone) -> &'a str {
-    if names.clone().contains(&cell) {
-        return cell;
-    }
-    names.filter(|name| unicase::eq(*name, cell)).exactly_one().unwrap_or(cell)
 }

@@ -16,7 +16,7 @@ pub(crate) use self::fields::{Entries, Flag, Name, Number, present};
 pub(crate) use self::json::{elements, json_array, json_fault, json_lines, json_rows, parse};
 pub use self::source::Source;
 pub(crate) use self::source::Text;
-pub(crate) use self::table::{Header, table};
+pub(crate) use self::table::{Header, respelled, table};
 use super::error::{Error, Result};
 
 /// The rows of one file.

@@ -126,3 +126,14 @@ impl<'a> RowReader<'a> {
         Some(usize::try_from(start.line()).ok()? + newlines(&rest[..skipped]))
     }
 }
+
+/// The one name that differs from `cell` only in case: spreadsheets turn `true` into `TRUE`.
+pub(crate) fn respelled<'a>(
+    cell: &'a str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> &'a str {
+    if names.clone().contains(&cell) {
+        return cell;
+    }
+    names.filter(|name| unicase::eq(*name, cell)).exactly_one().unwrap_or(cell)
+}
