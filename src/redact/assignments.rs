@@ -7,7 +7,7 @@ use super::{QUOTES, ends_word};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
-/// Words that stand between `Authorization:` and the secret itself.
+/// Words that stand between `Authorization:` or `Authorization=` and the secret itself.
 const SCHEMES: [&str; 6] = ["apikey ", "basic ", "bearer ", "negotiate ", "ntlm ", "token "];
 
 pub(super) fn find(text: &str, names: &Names, edits: &mut Edits) {
@@ -100,7 +100,6 @@ impl<'a> Assignment<'a> {
             .find(|scheme| {
                 value.get(..scheme.len()).is_some_and(|s| s.eq_ignore_ascii_case(scheme))
             })
-            .filter(|_| self.is_header())
             .map_or(0, |scheme| scheme.len());
         self.quoted_header_length().unwrap_or_else(|| {
             let is_member = self.is_colon && self.is_enclosed;

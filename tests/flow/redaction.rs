@@ -161,6 +161,7 @@ fn headers_within_a_line_lose_their_credentials() {
     check_text(&[
         "curl -H 'Authorization: ‹Basic dXNlcg==›' -H \"Cookie: ‹a=1; b=2›\" https://example.com",
         "> Authorization: ‹Basic dXNlcg==› was sent",
+        "headers {Accept=*/*, Authorization=‹Basic dXNlcg==›, Host=shop}",
     ]);
 }
 
