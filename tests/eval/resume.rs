@@ -114,6 +114,19 @@ fn a_refused_key_stops_the_run_and_only_unchanged_requests_are_reused() {
 }
 
 #[test]
+fn a_run_that_was_not_resumed_keeps_the_earlier_answers_too() {
+    let server = Server::new(|call| match (call.body["input"].as_str(), call.attempt) {
+        (Some("4"), 0) | (Some("2"), 1) => Answer::status(401, ""),
+        _ => Answer::valid(),
+    });
+    let folder = folder(&server, json!({}));
+    folder.refuses("test c.json -o r.json", "kept 3 answers");
+    folder.refuses("test c.json -o r.json", "an earlier run's 3 answers to r.json.1.partial");
+    folder.json("test c.json --resume r.json.1.partial");
+    assert_eq!(inputs_sent(&server), "12341245");
+}
+
+#[test]
 fn answers_saved_by_the_first_release_are_reused() {
     let folder = crate::command::folder(&["x", "y"]);
     folder.write("old.partial", include_str!("fixtures/0.1.partial"));

@@ -1,16 +1,15 @@
 //! `curbi eval test` and `curbi eval fuzz`.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use curbi_decisions::eval::{self, Dataset, LARGEST_SEED, Mode, Options, PropertyName, Session};
+use curbi_decisions::eval::{self, Dataset, LARGEST_SEED, Mode, Options, PropertyName};
 use curbi_decisions::html;
-use indicatif::ProgressBar;
 
-use super::calls::{self, BackendArgs, HealthArgs};
+use super::calls::{BackendArgs, HealthArgs};
 use super::output::Output;
+use super::rescue::Rescue;
 use super::{keep, read_contract, source};
 use crate::terminal::{self, Status};
 
@@ -67,11 +66,7 @@ pub fn run(args: Args, mode: Mode) -> Result<Status> {
         max_concurrency: args.max_concurrency.map(usize::from),
         skip_healthcheck: args.health.no_healthcheck,
     };
-    let session = match &args.resume {
-        Some(path) => Session::resume(source(path)?)?,
-        None => Session::default(),
-    };
-    let rescue = Rescue::new(session, args.output.file.as_deref())?;
+    let rescue = Rescue::new(args.resume, args.output.file.as_deref())?;
 
     let report = eval::evaluate(&contract, dataset, &backend, &options, &rescue.session);
     rescue.bar.finish_and_clear();
@@ -86,48 +81,4 @@ pub fn run(args: Args, mode: Mode) -> Result<Status> {
     };
     let status = terminal::report(&error);
     Ok(if is_cut_short || rescue.session.answers() > 0 { rescue.save(status) } else { status })
-}
-
-/// Keeps the answers of a run that does not end in a report.
-struct Rescue {
-    session: Session,
-    bar: ProgressBar,
-    partial: PathBuf,
-}
-
-impl Rescue {
-    /// The first Ctrl-C waits for the calls under way, which are paid for. A second does not.
-    fn new(session: Session, output: Option<&Path>) -> Result<Arc<Self>> {
-        let (session, bar) = calls::with_bar(session);
-        // Nothing can be kept beside a device, such as /dev/stdout.
-        let output = output.filter(|path| path.is_file() || !path.exists());
-        let partial = output.unwrap_or(Path::new("curbi-eval")).with_added_extension("partial");
-        let rescue = Arc::new(Self { session, bar, partial });
-        let handler = Arc::clone(&rescue);
-        let on_interrupt = move || {
-            handler.bar.finish_and_clear();
-            if handler.session.is_stopped() {
-                std::process::exit(handler.save(Status::Interrupted) as i32);
-            }
-            handler.session.stop();
-            terminal::note("stopping after the calls under way; Ctrl-C again stops at once");
-        };
-        ctrlc::set_handler(on_interrupt).context("cannot listen for Ctrl-C")?;
-        Ok(rescue)
-    }
-
-    /// Gives `status`, unless the answers cannot be saved.
-    fn save(&self, status: Status) -> Status {
-        let (answers, partial) = (self.session.answers(), self.partial.display());
-        // An earlier run's answers are worth more than none.
-        if answers > 0 || !self.partial.exists() {
-            if let Err(error) = self.session.save(&self.partial) {
-                return terminal::report(&error.into());
-            }
-            terminal::note(format_args!(
-                "kept {answers} answers; to go on, add --resume {partial}"
-            ));
-        }
-        status
-    }
 }
