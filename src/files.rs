@@ -32,7 +32,9 @@ pub(crate) fn replace(
 /// Fails as [`replace`] would, so that nobody pays for a result that cannot be kept.
 #[cfg(feature = "eval")]
 pub(crate) fn check_replaceable(path: &Path) -> io::Result<()> {
+    let ends_as_a_folder = path.to_string_lossy().ends_with(std::path::is_separator);
     match fs::metadata(path) {
+        _ if ends_as_a_folder => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if !found.is_file() => Ok(()),
         _ => replacement(path)?.discard(),

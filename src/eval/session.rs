@@ -63,8 +63,10 @@ impl Session {
             HEADER => Ok(None),
             _ => read::parse::<Saved>(row).map(Some).map_err(|_| FAULT.to_owned()),
         })?;
-        if !matches!(rows.items.first(), Some(None)) {
-            return Err(Error::invalid(&rows.path, FAULT));
+        match rows.items.first() {
+            Some(None) => {}
+            Some(Some(_)) => return Err(Error::invalid(&rows.path, FAULT)),
+            None => return Err(Error::invalid(&rows.path, format!("is empty; {FAULT}"))),
         }
         let resumed = rows.items.into_iter().flatten().map(|row| (row.key, row.answer)).collect();
         Ok(Self { resumed, ..Self::default() })

@@ -142,7 +142,7 @@ fn the_wrong_file_is_called_what_it_is() {
     let folder = Folder::copy_of("examples/eval");
     folder.write("empty.yaml", "");
     folder.run("test contract.yaml -o report.json");
-    folder.refuses("test empty.yaml", "is not a contract");
+    folder.refuses("test empty.yaml", "is empty");
     folder.refuses("test .", "is a folder");
     folder.refuses("test cases.csv -d contract.yaml", "is data, not a contract");
     folder.refuses("test report.json", "is a report, not a contract");

@@ -35,6 +35,7 @@ fn every_form_gives_the_same_cases() {
         ("d.json", format!("\u{feff}[{first},\n{second}]")),
         ("d.csv", csv.clone()),
         ("d.csv", format!("\u{feff}{}", table.replace('|', ";").replace('\n', "\r\n"))),
+        ("d.csv", csv.replace(",a,", ",\"a\" ,").replace(",,", ",\"\",")),
         ("d.tsv", table.replace('|', "\t")),
         ("d.csv", csv.replace("id,input,expected", "ID, Input ,EXPECTED").replace(",a,", ", A ,")),
         ("d.csv", format!("Refund cases,,,\n\n{}", csv.replace('\n', "\n,,,\n"))),
@@ -86,6 +87,15 @@ fn a_bad_case_is_named_by_line_and_member() {
         ("d.csv", b"input,expected\r\n\r\nx, y,a\r\n", "line 3: cell 3 is under no column name"),
         ("d.csv", b"input,expected\nx,a\nTotal", "line 3: has 1 of the header's 2 cells"),
         ("d.csv", b"expected,input\na,\"x\nb,y\n", "line 2: a quote is opened and never closed"),
+        (
+            "d.csv",
+            b"input,expected\n\"x,a\n\"y, z\",b\n",
+            "line 2: a cell starts with a quote that",
+        ),
+        ("d.csv", b"expected,input\na,\"x\nb,\"y\"\n", "line 2: a cell starts with a quote that"),
+        ("d.csv", b"expected,input\na,\"No\" he said", "line 2: a cell starts with a quote that"),
+        ("d.jsonl", b"[{\"input\": \"x\"}]", "one array is named .json"),
+        ("d.jsonl", b"{\n\"input\": \"x\"\n}", "write each object on one line"),
     ] {
         folder.write(name, content);
         folder.refuses(&format!("test c.json -d {name}"), fault);

@@ -20,3 +20,4 @@ mod server;
 mod support;
 mod traffic;
 mod vendors;
+mod wrong_files;

@@ -69,6 +69,15 @@ fn a_bodys_control_characters_never_reach_the_terminal() {
 }
 
 #[test]
+fn swapped_bodies_are_held_and_pointed_out() {
+    let swapped = CHECK.replace("request.json", "sure.json --response request.json");
+    let (status, _, note) = curbi(&swapped, "");
+    assert_eq!(status, 1);
+    assert_eq!(note, "note: sure.json is the response and request.json the request; swap them\n");
+    assert_eq!(curbi(&format!("{CHECK} --response policy.json"), "").2, "");
+}
+
+#[test]
 fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

@@ -1,12 +1,14 @@
 //! What every command shares: its input, its output, its progress bar and its exit status.
 
+use std::error::Error;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use curbi_decisions::log::LogError;
 use curbi_decisions::{PolicyFile, Printable};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -66,7 +68,7 @@ pub fn read_policy(path: &Path) -> Result<PolicyFile> {
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
 }
@@ -82,8 +84,26 @@ pub fn note(message: impl Display) {
 
 /// Shows why a command could not run.
 pub fn report(error: &anyhow::Error) -> Status {
-    note(format_args!("error: {error:#}"));
+    let next_step = error.chain().find_map(next_step).unwrap_or_default();
+    note(format_args!("error: {error:#}{next_step}"));
     Status::CouldNotRun
+}
+
+/// What to do about the system's refusal. Our own errors say that themselves.
+fn next_step(error: &(dyn Error + 'static)) -> Option<&'static str> {
+    let refusal: &io::Error = match error.downcast_ref() {
+        Some(LogError::Io { cause, .. }) => cause,
+        _ => error.downcast_ref()?,
+    };
+    match refusal.kind() {
+        // Making a folder where a file is fails as "already exists".
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::AlreadyExists => {
+            Some("; check its name and its folder")
+        }
+        ErrorKind::IsADirectory => Some("; name a file in it"),
+        ErrorKind::PermissionDenied => Some("; check its permissions and its folder's"),
+        _ => None,
+    }
 }
 
 /// A bar on standard error, drawn only on a terminal and cleared when dropped.

@@ -70,7 +70,11 @@ impl Contract {
 
     fn from_section(path: &Path, section: &mut Section) -> Read<Self> {
         if section.optional("report_version", Ok)?.is_some() {
-            return Err("is a report, not a contract".into());
+            return Err("is a report, not a contract; `curbi eval report` shows it".into());
+        }
+        if section.optional("decisions", Ok)?.is_some() {
+            let contract = "a contract, which has schema_version, decision and backend";
+            return Err(format!("has \"decisions\", as a gate's policy does; name {contract}"));
         }
         let rule = format!("must be the string \"{SCHEMA_VERSION}\", in quotes");
         let is_known = |version: &Value| version == SCHEMA_VERSION;

@@ -15,7 +15,6 @@ use crate::files;
 
 /// Bytes of lines in one job: small enough to stay in a core's cache.
 const BLOCK: usize = 1 << 17;
-const IS_AN_ARRAY: &str = "expected a JSON object; a file that is one array is named .json";
 
 /// Reads `.jsonl` (which standard input is taken for) or `.json`. `formats` lists what the caller
 /// accepts, for the message that any other suffix gets.
@@ -55,8 +54,8 @@ pub(crate) fn json_lines<T: Send>(
             let row = words::trim(&text[start..end]);
             start = end + 1;
             if !row.is_empty() {
-                let item = if row.starts_with('[') { Err(IS_AN_ARRAY.into()) } else { read(row) };
-                items.push(item.map_err(|fault| Error::at_line(&path, line, fault))?);
+                let at_line = |fault| Error::at_line(&path, line, fault + other_format(&path, row));
+                items.push(read(row).map_err(at_line)?);
                 lines.push(line);
             }
         }
@@ -68,6 +67,19 @@ pub(crate) fn json_lines<T: Send>(
         lines.append(&mut block.1);
     })?;
     Ok(Rows { path, hash: reader.finish(), items, lines })
+}
+
+/// The next step, if `row` shows that its file is not JSON lines at all.
+fn other_format(path: &Path, row: &str) -> &'static str {
+    match row.as_bytes() {
+        [b'{', _, ..] => "",
+        _ if path == Path::new("-") => {
+            "; standard input is JSON lines, so name a file of any other form"
+        }
+        [b'{'] => "; write each object on one line, as `jq -c .` does",
+        [b'[', ..] => "; a file that is one array is named .json",
+        _ => "",
+    }
 }
 
 struct Block {

@@ -10,6 +10,8 @@ use sha2::{Digest as _, Sha256};
 use crate::eval::error::{Error, Result};
 use crate::{Digest, files};
 
+const EMPTY: &str = "is empty; check that it was saved, or that the command that wrote it finished";
+
 /// A file to read, or any reader under a file's name. The name's suffix tells the format.
 pub struct Source {
     pub(crate) path: PathBuf,
@@ -79,6 +81,7 @@ impl Text {
             return Err(Error::invalid(&path, format!("is larger than {limit} bytes")));
         }
         match String::from_utf8(bytes) {
+            Ok(content) if content.trim_start().is_empty() => Err(Error::invalid(&path, EMPTY)),
             Ok(content) => Ok(Self { path, content }),
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -16,6 +16,8 @@ const ROWS_ABOVE_HEADER: usize = 100;
 /// A last row of our own. The `csv` crate lets an open quote run to the end of the file, and that
 /// shows only by this row's going missing.
 const END: &str = "\u{0}end\u{0}";
+const STRAY_QUOTE: &str = "a cell starts with a quote that does not enclose it; put the whole cell \
+    in quotes, and double each quote inside";
 
 /// A table's column names, trimmed.
 #[derive(Debug)]
@@ -93,6 +95,7 @@ pub(crate) fn table<L, T>(
         let item = match row.iter().next_back() {
             Some(END) => break,
             Some(last) if last.ends_with(END) => Err("a quote is opened and never closed".into()),
+            _ if rows.has_stray_quote() => Err(STRAY_QUOTE.into()),
             _ if row.iter().all(|cell| cell.trim().is_empty()) => continue,
             _ => header.check_row(row).and_then(|()| read(&layout, row)),
         };
@@ -106,6 +109,8 @@ struct RowReader<'a> {
     content: &'a [u8],
     reader: csv::Reader<Box<dyn Read + 'a>>,
     row: StringRecord,
+    /// The row as it is written, up to the end of the file.
+    written: &'a [u8],
 }
 
 impl<'a> RowReader<'a> {
@@ -113,7 +118,12 @@ impl<'a> RowReader<'a> {
         let ended: Box<dyn Read> = Box::new(content.chain(&b"\n"[..]).chain(END.as_bytes()));
         let mut builder = ReaderBuilder::new();
         let reader = builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { content, reader: reader.from_reader(ended), row: StringRecord::new() }
+        Self {
+            content,
+            reader: reader.from_reader(ended),
+            row: StringRecord::new(),
+            written: content,
+        }
     }
 
     /// Moves to the next row and gives its line. Valid text in memory cannot fail to be read.
@@ -123,7 +133,26 @@ impl<'a> RowReader<'a> {
         // The reader's position is from before the line ends that it went on to skip.
         let rest = self.content.get(usize::try_from(start.byte()).ok()?..).unwrap_or_default();
         let skipped = rest.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+        self.written = &rest[skipped..];
         Some(usize::try_from(start.line()).ok()? + newlines(&rest[..skipped]))
+    }
+
+    /// Whether text follows a cell's closing quote. The `csv` crate joins it to the cell, so that a
+    /// quote left open would silently swallow every row up to the next quoted cell.
+    fn has_stray_quote(&self) -> bool {
+        let mut start = 0;
+        self.row.iter().any(|cell| {
+            let written = self.written.get(start..).unwrap_or_default();
+            let Some(inside) = written.strip_prefix(b"\"") else {
+                start += cell.len() + 1;
+                return false;
+            };
+            start += cell.len() + cell.matches('"').count() + 3;
+            // White space after the closing quote is harmless.
+            let text = cell.trim_ascii_end().replace('"', "\"\"");
+            let rest = inside.strip_prefix(text.as_bytes()).unwrap_or_default();
+            !rest.trim_ascii_start().starts_with(b"\"")
+        })
     }
 }
 

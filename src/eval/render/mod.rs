@@ -73,6 +73,9 @@ pub trait Document {
 ///
 /// If `output` is one of those files under any name, or cannot be written.
 pub fn check_output(output: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+    if output == Path::new("-") {
+        return Err(Error::invalid(output, "stands for standard input; name a file to write"));
+    }
     // Comparing opens both, and opening a pipe would wait for its other end.
     let is_output = |input: &Path| {
         output.is_file()

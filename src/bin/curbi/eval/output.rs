@@ -1,6 +1,6 @@
 //! Where a result goes, for every command that has checks.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use curbi_decisions::eval::{self, Document, Format};
@@ -54,10 +54,10 @@ impl Output {
             eval::check_output(file, &inputs)?;
         }
         if let Some(page) = &self.html {
-            let json = self.file.as_ref().and_then(|file| path::absolute(file).ok());
-            ensure!(json != Some(path::absolute(page)?), "--output and --html name one file");
             inputs.extend(earlier.map(Path::to_owned));
             eval::check_output(page, &inputs)?;
+            let is_the_json = self.file.as_deref().is_some_and(|json| place(json) == place(page));
+            ensure!(!is_the_json, "--output and --html name one file; give each its own");
         }
         Ok(())
     }
@@ -86,4 +86,11 @@ impl Output {
         let worst_allowed = if self.fail_on_warn { eval::Status::Pass } else { eval::Status::Warn };
         Ok(Status::yes_if(document.status() <= worst_allowed))
     }
+}
+
+/// Where a file is or will be, however its path is spelt. Its folder exists.
+fn place(file: &Path) -> PathBuf {
+    let name = file.file_name().unwrap_or_default();
+    let in_its_folder = |_| file.with_file_name(".").canonicalize().map(|folder| folder.join(name));
+    file.canonicalize().or_else(in_its_folder).unwrap_or_else(|_| file.to_owned())
 }
