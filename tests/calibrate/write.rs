@@ -166,6 +166,15 @@ fn an_edit_that_would_reach_another_decision_is_refused() {
 }
 
 #[test]
+fn an_edit_that_would_lose_a_comment_is_refused() {
+    let text = "decisions:\n  q:\n    allowed: ['true']\n    act_at:\n      1 # ask finance\n";
+    let folder = Folder::new();
+    let error = write(folder.write("policy.yaml", text), "policy.yaml", &rows()).unwrap_err();
+    assert_has(&error.to_string(), "on one line with its key");
+    assert_eq!(folder.text("policy.yaml"), text);
+}
+
+#[test]
 fn old_data_stays_old() {
     let dated = |rows, time: &str| with(rows, &json!({"timestamp": time}));
     let unlabelled = with(answers(1, 0.9, true), &json!({"expected": null}));

@@ -3,7 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Map, Value};
-use yaml_edit::{Mapping, ScalarValue, YamlFile};
+use yaml_edit::{Mapping, ScalarValue, SyntaxKind, YamlFile};
 
 use crate::json::Digest;
 
@@ -122,5 +122,11 @@ fn in_yaml(text: &str, edits: &[&Edit<'_>]) -> Option<String> {
         };
         holder.set(edit.key, value);
     }
-    Some(file.to_string())
+    // A comment between a key and its value goes with the value, which reading back would not show.
+    Some(file.to_string()).filter(|edited| comments(edited).eq(comments(text)))
+}
+
+fn comments(yaml: &str) -> impl Iterator<Item = &str> {
+    let tokens = yaml_edit::lex(yaml).into_iter();
+    tokens.filter_map(|(kind, text)| (kind == SyntaxKind::COMMENT).then_some(text))
 }

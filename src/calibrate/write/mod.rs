@@ -56,7 +56,8 @@ impl Calibration<'_> {
         let (bytes, new) = new.ok_or_else(|| {
             refuse(
                 "the edit would change more than this decision's threshold, calibration and echo; \
-                 if YAML anchors or aliases share them, write them out in the decision",
+                 if YAML anchors or aliases share them, write them out in the decision, and put \
+                 each on one line with its key",
             )
         })?;
         let found = new.lint(now)?;
