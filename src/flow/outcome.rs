@@ -1,6 +1,7 @@
 //! Telling Flow how a judgment turned out.
 
 use super::{CallError, Resolver};
+use crate::json::write_line;
 
 /// How one of Flow's judgments turned out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub enum Outcome {
 
 impl Resolver {
     /// Tells Flow how the judgment with this [`reference`](crate::Resolution::reference) turned
-    /// out, and returns its reply, which is JSON. `notes` are redacted.
+    /// out, and returns its reply, as JSON that is safe to print. `notes` are redacted.
     ///
     /// # Errors
     ///
@@ -37,6 +38,8 @@ impl Resolver {
         let identity = format!("{reference}|{outcome}");
         let request = self.service.request(&self.service.outcome, &identity, body.to_string());
         let (status, reply) = self.service.send(request)?;
-        self.service.answer(status, &reply)
+        let (answer, mut line) = (self.service.answer(status, &reply)?, Vec::new());
+        write_line(&self.service.parse(answer.as_bytes())?.root(), &mut line);
+        Ok(String::from_utf8_lossy(line.trim_ascii_end()).into_owned())
     }
 }

@@ -30,6 +30,12 @@ fn each_outcome_is_reported() {
 }
 
 #[test]
+fn a_reply_cannot_steer_the_terminal() {
+    let mock = Mock::replying(200, "[\"\u{9b}2J\u{202e}\"]");
+    outcome(&mock, &["wrong"]).assert().success().stdout("[\"\\u009b2J\\u202e\"]\n");
+}
+
+#[test]
 fn notes_are_redacted() {
     let mock = Mock::replying(200, "{}");
     let args = ["wrong", "--notes", "pin=1 on 4111 1111 1111 1111", "--secret-name", "pin"];
