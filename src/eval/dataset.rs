@@ -146,7 +146,7 @@ impl Columns {
             input: row[self.input].into(),
             expected: find_expected(expected, labels)?,
             metadata: Object::of(&Members(
-                self.metadata.iter().map(|(name, at)| (name, &row[*at])),
+                self.metadata.iter().map(|(name, at)| (name, cell(Some(*at)))),
             )),
         })
     }

@@ -33,7 +33,8 @@ impl MockSettings {
             Ok((contains, rule.required("probabilities", &answer)?))
         });
         Ok(Self {
-            model: section.optional("model", settings::text)?.unwrap_or_else(|| "mock".into()),
+            model: (section.optional("model", settings::text)?.filter(|name| !name.is_empty()))
+                .unwrap_or_else(|| "mock".into()),
             model_version: section.optional("model_version", settings::text)?,
             rules: section.or("rules", Vec::new(), settings::list(0, rule))?,
             default: section.optional("default", &answer)?,

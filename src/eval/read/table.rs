@@ -6,7 +6,6 @@ use std::io::Read;
 use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
-use super::source::newlines;
 use super::{Rows, Source};
 use crate::eval::error::{Error, Result};
 
@@ -111,6 +110,7 @@ struct RowReader<'a> {
     row: StringRecord,
     /// The row as it is written, up to the end of the file.
     written: &'a [u8],
+    line: usize,
 }
 
 impl<'a> RowReader<'a> {
@@ -123,18 +123,23 @@ impl<'a> RowReader<'a> {
             reader: reader.from_reader(ended),
             row: StringRecord::new(),
             written: content,
+            line: 1,
         }
     }
 
     /// Moves to the next row and gives its line. Valid text in memory cannot fail to be read.
     fn advance(&mut self) -> Option<usize> {
-        let start = self.reader.position().clone();
+        let start = usize::try_from(self.reader.position().byte()).ok()?;
         self.reader.read_record(&mut self.row).ok().filter(|found| *found)?;
         // The reader's position is from before the line ends that it went on to skip.
-        let rest = self.content.get(usize::try_from(start.byte()).ok()?..).unwrap_or_default();
+        let rest = self.content.get(start..).unwrap_or_default();
         let skipped = rest.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+        let passed = &self.written[..self.written.len() - rest[skipped..].len()];
         self.written = &rest[skipped..];
-        Some(usize::try_from(start.line()).ok()? + newlines(&rest[..skipped]))
+        // A lone CR ends a row too, as in a Mac's CSV, though the `csv` crate counts no line for it.
+        let ends = memchr::memchr2_iter(b'\r', b'\n', passed);
+        self.line += ends.filter(|&at| !passed[at..].starts_with(b"\r\n")).count();
+        Some(self.line)
     }
 
     /// Whether text follows a cell's closing quote. The `csv` crate joins it to the cell, so that a
