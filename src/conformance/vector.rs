@@ -37,7 +37,10 @@ pub(super) fn file_parts() -> Wanted {
     ));
     let vector =
         each(&["kind", "name", "ok", "error", "shape", "now", "actions"], Wanted::Everything)
-            .chain(each(&["policy", "records", "compiled", "result", "receipt"], Wanted::Embedded))
+            .chain(each(
+                &["policy", "records", "compiled", "result", "receipt", "javascript"],
+                Wanted::Embedded,
+            ))
             .chain([("args", Wanted::members(args))]);
     Wanted::members([("vectors", Wanted::items(Wanted::members(vector)))])
 }

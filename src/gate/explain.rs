@@ -86,6 +86,7 @@ fn explain_malformed(error: &Malformed, f: &mut Formatter<'_>) -> fmt::Result {
     match error.kind() {
         MalformedKind::VendorError => f.write_str("the vendor sent an error instead of answers")?,
         MalformedKind::HtmlPage => write!(f, "the {side} is an HTML page, perhaps a proxy's")?,
+        MalformedKind::Swapped => f.write_str("the request and the response are swapped")?,
         MalformedKind::Empty => write!(f, "the {side} is empty")?,
         MalformedKind::ByteOrderMark => {
             write!(

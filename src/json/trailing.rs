@@ -68,7 +68,9 @@ impl TrailingHash {
     pub(super) fn finish(&mut self, bytes: &[u8]) -> Digest {
         let (blocks, tail) =
             Array::slice_as_chunks(bytes.get(self.due - BLOCK..).unwrap_or_default());
-        self.hasher.update_blocks(blocks);
+        if !blocks.is_empty() {
+            self.hasher.update_blocks(blocks);
+        }
         let mut digest = Array::default();
         self.hasher.finalize_fixed_core(&mut Buffer::<Hasher>::new(tail), &mut digest);
         Digest::from(<[u8; 32]>::from(digest))

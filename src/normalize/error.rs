@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::answer::Member;
 use super::vendor_error;
-use crate::json::{BOM, JsonError, JsonErrorKind};
+use crate::json::{BOM, JsonError, JsonErrorKind, Value};
 use crate::record::{Provider, QuestionType};
 use crate::word::words;
 
@@ -51,6 +51,8 @@ pub enum MalformedKind {
     Provider,
     /// The response is the vendor's error: see [`Malformed::vendor_text`].
     VendorError,
+    /// The request has answers and the response has questions, so each was given as the other.
+    Swapped,
     /// The request is not one that the vendor takes.
     Request,
     /// The response does not answer the request.
@@ -58,9 +60,17 @@ pub enum MalformedKind {
 }
 
 impl Malformed {
+    /// A fault between two bodies that are both JSON.
     #[cold]
-    pub(super) fn new(fault: Fault, vendor_text: Option<String>) -> Self {
-        let kind = if vendor_text.is_some() { MalformedKind::VendorError } else { fault.kind() };
+    pub(super) fn between(request: Value<'_>, response: Value<'_>, fault: Fault) -> Self {
+        let vendor_text = vendor_error::text(response);
+        let kind = if request.get("answers").is_some() && response.get("questions").is_some() {
+            MalformedKind::Swapped
+        } else if vendor_text.is_some() {
+            MalformedKind::VendorError
+        } else {
+            fault.kind()
+        };
         Self(Box::new(Inner { fault, kind, vendor_text }))
     }
 
@@ -118,7 +128,7 @@ impl Malformed {
 
 impl From<Fault> for Malformed {
     fn from(fault: Fault) -> Self {
-        Self::new(fault, None)
+        Self(Box::new(Inner { kind: fault.kind(), fault, vendor_text: None }))
     }
 }
 

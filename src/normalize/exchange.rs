@@ -81,6 +81,6 @@ impl<'b> ParsedExchange<'b> {
             Shape::Systemone => systemone::records(self.request(), self.response(), header),
             Shape::Decisions => decisions::records(self.request(), self.response(), header),
         };
-        records.map_err(|fault| Malformed::new(fault, vendor_error::text(self.response())))
+        records.map_err(|fault| Malformed::between(self.request(), self.response(), fault))
     }
 }

@@ -1,7 +1,7 @@
 //! Why a policy does not compile, or cannot be applied. The messages are the adapter's.
 
 use super::compile::MEMBERS;
-use crate::json::{JsonError, Value};
+use crate::json::{JsonError, JsonErrorKind, Value};
 use crate::text::suggestion;
 
 /// A policy that does not compile.
@@ -67,7 +67,18 @@ impl PolicyError {
 
     pub(super) fn not_json(error: JsonError, text: &[u8]) -> Self {
         let (line, column) = error.line_and_column(text);
-        Self::new(Fault::Json(error), Some(format!("see line {line}, column {column}")))
+        let (before, after) = text.split_at_checked(error.offset()).unwrap_or_default();
+        let slip = match (error.kind(), before.trim_ascii_end(), after) {
+            (JsonErrorKind::Syntax, [.., b','], [b'}' | b']', ..]) => {
+                ": JSON allows no comma before it"
+            }
+            (JsonErrorKind::Syntax, _, [b'/' | b'#', ..]) => {
+                ": JSON has no comments, but a policy in YAML may"
+            }
+            (JsonErrorKind::Syntax, _, []) => ": the text ends too soon",
+            _ => "",
+        };
+        Self::new(Fault::Json(error), Some(format!("see line {line}, column {column}{slip}")))
     }
 
     pub(super) fn no_decisions(policy: Value<'_>) -> Self {
@@ -112,6 +123,9 @@ impl Rule {
             Self::Allowed => items("allowed").any(|option| !option.is_string()).then(|| {
                 "options are text, so put quotes around \"true\", \"false\" and numbers".to_owned()
             }),
+            Self::ActAt => quoted_number(decision.get("act_at")),
+            Self::MinMargin => quoted_number(decision.get("min_margin")),
+            Self::MaxCalibrationAge => quoted_number(decision.get("max_calibration_age_days")),
             Self::Below => {
                 suggestion(decision.get("below")?.as_str()?, ["hand_off", "escalate", "deny"])
             }
@@ -141,6 +155,10 @@ impl Rule {
 }
 
 const DATE_HINT: &str = "measured_at is a real date, such as 2026-10-30 or 2026-10-30T12:00:00Z";
+
+fn quoted_number(given: Option<Value<'_>>) -> Option<String> {
+    Some(format!("\"{}\" is text; write a number, without quotes", given?.as_str()?))
+}
 
 /// Finds a key of `object` that is probably a misspelling of a `needed` one which it lacks.
 fn misspelt(object: Option<Value<'_>>, needed: &[&str]) -> Option<String> {

@@ -79,6 +79,9 @@ fn an_error_says_how_to_mend_it() {
         json!({"colour": 1}),
         json!({"allowed": [true, false]}),
         json!({"allowed": []}),
+        json!({"act_at": "0,9"}),
+        json!({"min_margin": "0.1"}),
+        json!({"max_calibration_age_days": "7"}),
         json!({"below": "handoff"}),
         json!({"pin": [{"provider": "typesafe", "modle": "m"}]}),
         json!({"consensus": {"models": ["m"], "requires": "all"}}),
@@ -91,6 +94,8 @@ fn an_error_says_how_to_mend_it() {
         r#"{"decision": {}}"#.into(),
         "[]".into(),
         "{\n  \"décisions\": {},\n}".into(),
+        "// ours\n{}".into(),
+        "{".into(),
         "[".repeat(200),
     ];
     let explain = |error: PolicyError| format!("{error} | {}\n", error.hint().unwrap_or("-"));

@@ -162,6 +162,7 @@ fn every_unusable_exchange_and_several_guards_are_explained() {
         sent(Provider::TYPESAFE, r#"{"answers": {"#),
         sent(Provider::TYPESAFE, r#"{"answers": {}}"#),
         sent(Provider::OPENAI, "{}"),
+        vec![exchange(&Call { request: call.response.clone(), response: call.request.clone() }, 0)],
     ];
     let sentences: Vec<_> =
         cases.iter().map(|exchanges| refund(&gate, exchanges).to_string()).collect();
