@@ -17,6 +17,13 @@ macro_rules! words {
             $visibility const fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $word,)+ }
             }
+
+            /// The value that this word stands for.
+            #[inline]
+            pub(crate) fn named(word: &[u8]) -> Option<Self> {
+                $(if word == $word.as_bytes() { return Some(Self::$variant) })+
+                None
+            }
         }
 
         impl std::str::FromStr for $name {
@@ -24,10 +31,7 @@ macro_rules! words {
 
             #[inline]
             fn from_str(word: &str) -> Result<Self, Self::Err> {
-                match word {
-                    $($word => Ok(Self::$variant),)+
-                    _ => Err($crate::word::UnknownWord(&[$($word),+])),
-                }
+                Self::named(word.as_bytes()).ok_or($crate::word::UnknownWord(&[$($word),+]))
             }
         }
 

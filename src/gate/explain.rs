@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{GuardRuling, Next, Ruling, Unusable, UnusableCause};
-use crate::normalize::{Malformed, MalformedKind};
+use crate::normalize::{Dialect, Malformed, MalformedKind};
 use crate::route::{Outcome, Rounded};
 use crate::text::{Printable, separated};
 
@@ -95,7 +95,12 @@ fn explain_malformed(error: &Malformed, f: &mut Formatter<'_>) -> fmt::Result {
             )?;
         }
         MalformedKind::Provider => {
-            write!(f, "{error} (check the provider's label against the request)")?;
+            let labels = separated(Dialect::LABELS.map(|(label, _)| label), ", ");
+            write!(
+                f,
+                "the provider does not fit the request, whose questions are an array for openai "
+            )?;
+            write!(f, "and an object for {labels} and compatible:NAME")?;
         }
         _ => error.fmt(f)?,
     }

@@ -71,7 +71,6 @@ impl<'d> Stored<'d> {
 
 impl Value<'_> {
     /// A string that spells a `T`.
-    #[inline(always)]
     pub(crate) fn parsed<T: FromStr>(self) -> Option<T> {
         self.as_str()?.parse().ok()
     }

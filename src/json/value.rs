@@ -73,6 +73,12 @@ impl<'d> Value<'d> {
         matches!(self.kind(), Kind::Plain | Kind::Unescaped)
     }
 
+    /// A string's UTF-8, which is quicker to get than its `str` and enough to compare.
+    #[inline(always)]
+    pub(crate) fn as_utf8(self) -> Option<&'d [u8]> {
+        self.is_string().then(|| self.bytes())
+    }
+
     #[inline(always)]
     pub(crate) fn as_str(self) -> Option<&'d str> {
         self.is_string().then(|| self.document.str(*self.node))
@@ -154,6 +160,15 @@ impl<'d> Object<'d> {
                 return Some(value);
             }
         }
+    }
+
+    /// Like [`iter`](Self::iter), with the keys as [UTF-8](Value::as_utf8).
+    #[inline(always)]
+    pub(crate) fn iter_utf8(self) -> impl Iterator<Item = (&'d [u8], Value<'d>)> {
+        let mut members = self.0;
+        std::iter::from_fn(move || {
+            members.take_member().map(|(name, value)| (members.document.bytes(name), value))
+        })
     }
 
     /// The members as they were written.

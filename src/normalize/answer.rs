@@ -29,9 +29,9 @@ impl<'d> Answer<'d> {
     /// Filled in place, as it is too large to move cheaply.
     #[inline(always)]
     pub(super) fn fill(&mut self, answer: Object<'d>) {
-        for (key, value) in answer.iter() {
+        for (key, value) in answer.iter_utf8() {
             if let Some(slot) =
-                key.parse().ok().and_then(|member: Member| self.0.get_mut(member as usize))
+                Member::named(key).and_then(|member| self.0.get_mut(member as usize))
             {
                 *slot = Some(value);
             }
@@ -51,14 +51,16 @@ impl<'d> Answer<'d> {
 
     #[inline]
     pub(super) fn is_refusal(&self) -> bool {
-        self.get(Member::Type).and_then(Value::as_str) == Some("refusal")
+        self.get(Member::Type).and_then(Value::as_utf8) == Some(b"refusal")
     }
 
     /// Checks the answer's type against the question's, and takes its confidence if it has one.
     #[inline]
     pub(super) fn read_type_and_confidence(&self, draft: &mut Draft<'d>) -> Result<(), Problem> {
         let answered = self.get(Member::Type);
-        if answered.and_then(Value::parsed) != Some(draft.details.question_type) {
+        if answered.and_then(Value::as_utf8).and_then(QuestionType::named)
+            != Some(draft.details.question_type)
+        {
             return Err(Problem::AnsweredAs(Show(answered).to_string()));
         }
         if let Some(confidence) = self.get(Member::Confidence) {
@@ -75,7 +77,7 @@ pub(super) fn question_type(
     declared: Option<Value<'_>>,
     yes_or_no: QuestionType,
 ) -> Result<QuestionType, Problem> {
-    match declared.and_then(Value::parsed) {
+    match declared.and_then(Value::as_utf8).and_then(QuestionType::named) {
         Some(known) if [yes_or_no, QuestionType::Choice, QuestionType::Score].contains(&known) => {
             Ok(known)
         }

@@ -94,7 +94,7 @@ impl Reader<'_> {
             question.as_object().zip(answer.as_object()).ok_or(Problem::NoAnswer)?;
         let declared = question.get("type");
         // A region of an image is nothing to decide on, and must not fail its siblings.
-        if self.dialect != Dialect::Fastino && declared.and_then(Value::as_str) == Some("box") {
+        if self.dialect != Dialect::Fastino && declared.and_then(Value::as_utf8) == Some(b"box") {
             return Ok(());
         }
         let mut draft = Draft::new(id, question_type(declared, QuestionType::Noul)?);

@@ -75,6 +75,9 @@ impl PolicyError {
             (JsonErrorKind::Syntax, _, [b'/' | b'#', ..]) => {
                 ": JSON has no comments, but a policy in YAML may"
             }
+            (JsonErrorKind::Syntax, [.., b'}'], [b'{', ..]) => {
+                ": a policy is one object, not JSON lines"
+            }
             (JsonErrorKind::Syntax, _, []) => ": the text ends too soon",
             _ => "",
         };
@@ -82,9 +85,12 @@ impl PolicyError {
     }
 
     pub(super) fn no_decisions(policy: Value<'_>) -> Self {
-        let hint = misspelt(Some(policy), &["decisions"]);
-        let general = "a policy has \"decisions\": an object with a decision for each question";
-        Self::new(Fault::NoDecisions, Some(hint.unwrap_or_else(|| general.to_owned())))
+        let slip = match policy.get("schema_version") {
+            Some(_) => Some("this is a contract for curbi eval, not a policy".to_owned()),
+            None => misspelt(Some(policy), &["decisions"]),
+        };
+        let general = "is this a policy? One has \"decisions\", with a decision for each question";
+        Self::new(Fault::NoDecisions, Some(slip.unwrap_or_else(|| general.to_owned())))
     }
 
     pub(super) fn in_decision(id: &str, rule: Rule, decision: Value<'_>) -> Self {

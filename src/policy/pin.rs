@@ -17,7 +17,8 @@ impl Pin {
     /// Whether the record's request went to this provider and model.
     #[inline]
     pub(crate) fn was_asked(&self, record: &Record) -> bool {
-        self.provider == *record.provider() && same(&*self.model, record.model())
+        same(self.provider.as_str(), record.provider().as_str())
+            && same(&*self.model, record.model())
     }
 
     /// Whether a response that calls its model `echoed` came from the pinned one.

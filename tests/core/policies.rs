@@ -96,6 +96,8 @@ fn an_error_says_how_to_mend_it() {
         "{\n  \"décisions\": {},\n}".into(),
         "// ours\n{}".into(),
         "{".into(),
+        "{}\n{}".into(),
+        r#"{"schema_version": "0.1", "decision": {}}"#.into(),
         "[".repeat(200),
     ];
     let explain = |error: PolicyError| format!("{error} | {}\n", error.hint().unwrap_or("-"));
