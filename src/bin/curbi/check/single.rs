@@ -8,7 +8,7 @@ use curbi_decisions::flow::{self, Resolver};
 use curbi_decisions::stream::{Echo, Reply};
 use curbi_decisions::{
     Body, Exchange, Gate, MAX_BYTES, Next, Printable, Provider, Resolution, Ruling, SimpleAction,
-    Timestamp, UnusableCause,
+    Timestamp,
 };
 use serde_json::value::RawValue;
 use time::OffsetDateTime;
@@ -93,21 +93,12 @@ pub fn run(gate: &Gate, resolver: Option<&Resolver>, case: &Case, args: &Args) -
     let response = terminal::read(&case.response, MAX_BYTES)?;
     let now = case.now.clone().unwrap_or_else(|| OffsetDateTime::now_utc().into());
     let received_at = case.received_at.clone().unwrap_or_else(|| now.clone());
-    let judge = |request: &[u8], response: &[u8]| {
-        let (provider, time) = (Provider::new(&case.provider), received_at.clone());
-        let exchange = Exchange::new(provider, Body::bytes(request), Body::bytes(response), time);
-        let action = SimpleAction::new(&case.operation, &case.subject);
-        gate.authorize(action, &[exchange], now.instant())
-    };
+    let provider = Provider::new(&case.provider);
+    let exchange =
+        Exchange::new(provider, Body::bytes(&request), Body::bytes(&response), received_at);
 
-    let mut verdict = judge(&request, &response)?;
-    if is_malformed(verdict.ruling()) && !is_malformed(judge(&response, &request)?.ruling()) {
-        terminal::note(format_args!(
-            "note: {} is the response and {} the request; swap them",
-            case.request.display(),
-            case.response.display()
-        ));
-    }
+    let action = SimpleAction::new(&case.operation, &case.subject);
+    let mut verdict = gate.authorize(action, &[exchange], now.instant())?;
     let for_flow = args.for_flow.read()?;
     // A log that cannot be opened should cost no call to Flow.
     let log = args.open_log()?;
@@ -120,10 +111,6 @@ pub fn run(gate: &Gate, resolver: Option<&Resolver>, case: &Case, args: &Args) -
     let write = if args.json { write_json } else { write_text };
     terminal::print(|out| write(verdict.ruling(), out))?;
     Ok(Status::yes_if(verdict.is_permitted()))
-}
-
-fn is_malformed(ruling: &Ruling) -> bool {
-    ruling.error().is_some_and(|error| matches!(error.cause(), UnusableCause::Malformed(_)))
 }
 
 fn write_json(ruling: &Ruling, out: &mut dyn Write) -> io::Result<()> {
