@@ -47,6 +47,7 @@ impl Digest {
         &self.0
     }
 
+    #[cfg(any(feature = "eval", feature = "log"))]
     pub(crate) fn finish(hasher: Sha256) -> Self {
         Self(hasher.finalize().into())
     }
