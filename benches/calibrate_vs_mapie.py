@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from mapie.risk_control import (  # type: ignore[import-untyped, unused-ignore]
+from mapie.risk_control import (  # type: ignore[import-untyped, import-not-found, unused-ignore]
     BinaryClassificationController,
     FWERFixedSequenceTesting,
 )
