@@ -16,12 +16,14 @@ const SIZE: usize = 1 << 20;
 const ROUNDS: usize = 7;
 
 /// Pieces that, repeated, make one rule after another look as far as it can.
-const HOSTILE: [(&str, &str); 14] = [
+const HOSTILE: [(&str, &str); 16] = [
     ("digits", "4"),
     ("spaced-digits", "4 "),
     ("iban-starts", "DE89 "),
     ("uuids", "40000000-0000-4000-8000-000000000002 "),
     ("assignments", "token="),
+    ("spaced-assignments", "token= a"),
+    ("blocks", "token:\n\n- token: |\n "),
     ("colons", "a b:"),
     ("quotes", "token=\"'"),
     ("escaped-quotes", "token=\\\\\\\"\n"),

@@ -5,7 +5,7 @@ use super::edits::Edits;
 use super::names::{Names, Secrecy};
 use super::{QUOTES, ends_word};
 
-const BLANKS: [char; 2] = [' ', '\t'];
+const BLANKS: [char; 3] = [' ', '\t', '\u{a0}'];
 
 /// Words that stand between `Authorization:` or `Authorization=` and the secret itself.
 const SCHEMES: [&str; 6] = ["apikey ", "basic ", "bearer ", "negotiate ", "ntlm ", "token "];
@@ -54,10 +54,15 @@ impl<'a> Assignment<'a> {
         // `NAME => VALUE`, `NAME := VALUE` and `NAME == VALUE`
         let after =
             if unspaced.len() < sign { after.trim_start_matches(['=', '>']) } else { after };
-        let spaced = after.trim_start_matches(BLANKS);
-        // In a shell, `NAME= command` sets nothing.
-        let is_empty = !is_colon && unspaced.len() == sign && !spaced.starts_with(QUOTES);
-        let value = if is_empty { after } else { spaced };
+        // JSON may break the line after a member's name.
+        let spaced = if is_enclosed && is_colon {
+            after.trim_start()
+        } else {
+            after.trim_start_matches(BLANKS)
+        };
+        // A log's `token= page=2` sets no token.
+        let is_empty = !is_colon && spaced.len() < after.len() && starts_with_assignment(spaced);
+        let value = if is_empty && unspaced.len() == sign { after } else { spaced };
 
         let assignment = Self { secrecy, before, is_enclosed, is_colon, value };
         // A URL's host and port, a file and line, or a path such as `Token::new`.
@@ -68,11 +73,12 @@ impl<'a> Assignment<'a> {
         (!is_address).then_some(assignment)
     }
 
-    /// The length of the rest of the line, if that starts `NAME:`.
+    /// The length of the rest of the line, or of the block under it, if the line starts `NAME:`.
     fn line_length(&self) -> Option<usize> {
         let before = self.before.trim_end_matches(BLANKS);
         let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
-        (self.is_header() && starts_line).then(|| line_length(self.value))
+        let indent = self.before.len() - before.len();
+        (self.is_header() && starts_line).then(|| block_length(self.value, indent))
     }
 
     fn is_header(&self) -> bool {
@@ -119,9 +125,7 @@ impl<'a> Assignment<'a> {
 
 /// The text before the secret name that ends `text`, which is one word or, as in `API key`, two.
 fn secret_name<'a>(text: &'a str, names: &Names) -> Option<(&'a str, Secrecy)> {
-    let without_word = |text: &'a str| {
-        text.trim_end_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
-    };
+    let without_word = |text: &'a str| text.trim_end_matches(is_in_name);
     let secrecy = |before: &'a str, end: usize| {
         Some((before, names.secrecy(&text[before.len()..end]))).filter(|(_, s)| *s != Secrecy::Open)
     };
@@ -131,6 +135,16 @@ fn secret_name<'a>(text: &'a str, names: &Names) -> Option<(&'a str, Secrecy)> {
         // `password reset: done` holds no secret.
         secrecy(first, text.len()).filter(|_| secrecy(first, before.len()).is_none())
     })
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '-' | '.')
+}
+
+/// Whether `text` starts `NAME=VALUE`. A word that only ends in `=` may be base64.
+fn starts_with_assignment(text: &str) -> bool {
+    let value = text.trim_start_matches(is_in_name).strip_prefix('=');
+    value.is_some_and(|value| value.starts_with(|c| c != '=' && !ends_word(c)))
 }
 
 /// The lengths of the quote that opens `text` and, if that is closed, of what it quotes. JSON that
@@ -176,6 +190,31 @@ fn starts_with_number(text: &str) -> bool {
     let rest = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let rest = rest.trim_start_matches([')', ']', '}', '"', '\'', '`', '.', '!', '?']);
     unsigned.starts_with(|c: char| c.is_ascii_digit()) && rest.chars().next().is_none_or(ends_word)
+}
+
+/// The length of the first line of `text`. If that is empty or opens a YAML block, as `|` does, the
+/// value stands below it: in the lines that are indented by more than `indent`, or are list items.
+fn block_length(text: &str, indent: usize) -> usize {
+    let first = line_length(text);
+    let style = text[..first].trim_end();
+    let modifiers = style.strip_prefix(['|', '>']).or(style.is_empty().then_some(""));
+    if !modifiers.is_some_and(|marks| marks.bytes().all(|c| matches!(c, b'+' | b'-' | b'1'..=b'9')))
+    {
+        return first;
+    }
+    let (mut length, mut start) = (first, first);
+    for line in text[first..].split_inclusive('\n') {
+        let content = line.trim_start_matches(BLANKS);
+        let depth = line.len() - content.len();
+        if !content.trim_end().is_empty() {
+            if depth < indent || depth == indent && !content.starts_with("- ") {
+                break;
+            }
+            length = start + line.trim_end().len();
+        }
+        start += line.len();
+    }
+    length
 }
 
 fn line_length(text: &str) -> usize {

@@ -7,8 +7,8 @@ use super::{joined_after, joined_before};
 
 const CARD_DIGITS: RangeInclusive<usize> = 13..=19;
 const IBAN_CHARACTERS: RangeInclusive<usize> = 15..=34;
-const SSN: &[u8] = b"ddd-dd-dddd";
-const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+const SSN: &str = "ddd-dd-dddd";
+const UUID: &str = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 
 /// Tries every start and every end, since a number may stand among other groups of digits.
 pub(super) fn find(text: &str, edits: &mut Edits) {
@@ -20,11 +20,11 @@ pub(super) fn find(text: &str, edits: &mut Edits) {
                 edits.hide(span);
             }
         };
-        let rest = &bytes[start..];
+        let rest = &text[start..];
         if bytes[start].is_ascii_uppercase() {
             ibans(rest, found);
-        } else if starts_like(rest, SSN) {
-            found(SSN.len());
+        } else if let Some(length) = length_in_shape(rest, SSN) {
+            found(length);
             cards(rest, found);
         } else if !is_fraction(text, start) {
             cards(rest, found);
@@ -32,9 +32,21 @@ pub(super) fn find(text: &str, edits: &mut Edits) {
     }
 }
 
+/// Pages and word processors join groups with spaces that are narrow, or do not break.
+fn is_space(c: char) -> bool {
+    matches!(c, ' ' | '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}')
+}
+
+/// The plain dash, the typographer's hyphens and dashes, and the minus sign.
+fn is_dash(c: char) -> bool {
+    matches!(c, '-' | '\u{2010}'..='\u{2014}' | '\u{2212}')
+}
+
 /// The digits and capitals that start enough of those, spaces and dashes for the shortest number.
 fn possible_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    let is_foreign = |byte: &u8| !is_iban_character(*byte) && !matches!(byte, b' ' | b'-');
+    // In UTF-8, the other spaces and dashes start with C2 or E2, and go on with 80 to BF.
+    let is_foreign =
+        |byte: &u8| !is_iban_character(*byte) && !matches!(byte, b' ' | b'-' | 0x80..=0xc2 | 0xe2);
     let mut start = 0;
     std::iter::from_fn(move || {
         loop {
@@ -53,7 +65,7 @@ fn possible_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
 pub(super) fn is_card_number(number: &str) -> bool {
     let is_card = |digits: &str| {
         let mut whole = false;
-        cards(digits.as_bytes(), |length| whole |= length == digits.len());
+        cards(digits, |length| whole |= length == digits.len());
         whole
     };
     let number = number.trim_start_matches('-');
@@ -65,11 +77,11 @@ pub(super) fn is_card_number(number: &str) -> bool {
     fraction.bytes().all(|digit| digit == b'0') && is_card(whole)
 }
 
-/// Reports the length of each card number that starts `bytes`.
-fn cards(bytes: &[u8], mut found: impl FnMut(usize)) {
+/// Reports the length of each card number that starts `text`.
+fn cards(text: &str, mut found: impl FnMut(usize)) {
     const DOUBLED: [u8; 10] = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
 
-    let digits = grouped(bytes, b" -", |byte| byte.is_ascii_digit());
+    let digits = grouped(text, |c| is_space(c) || is_dash(c), |byte| byte.is_ascii_digit());
     let mut issuer = digits.clone().map(|(digit, _)| digit);
     if !matches!(
         (issuer.next(), issuer.next()),
@@ -88,13 +100,13 @@ fn cards(bytes: &[u8], mut found: impl FnMut(usize)) {
     }
 }
 
-/// Reports the length of each IBAN that starts `bytes`.
-fn ibans(bytes: &[u8], mut found: impl FnMut(usize)) {
+/// Reports the length of each IBAN that starts `text`.
+fn ibans(text: &str, mut found: impl FnMut(usize)) {
     let append = |remainder: u32, byte: u8| match byte {
         b'0'..=b'9' => (remainder * 10 + u32::from(byte - b'0')) % 97,
         _ => (remainder * 100 + u32::from(byte - b'A') + 10) % 97,
     };
-    let mut characters = grouped(bytes, b" ", is_iban_character);
+    let mut characters = grouped(text, is_space, is_iban_character);
     // The country and the check digits, which the checksum reads last.
     let head = [(); 4].map(|()| characters.next().map_or(0, |(byte, _)| byte));
     if !matches!(head, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9']) {
@@ -116,16 +128,16 @@ fn is_iban_character(byte: u8) -> bool {
 /// The characters of a number written in groups with single separators, each with the length of
 /// the text up to and including it.
 fn grouped(
-    bytes: &[u8],
-    separators: &[u8],
-    belongs: impl Fn(u8) -> bool + Clone,
+    text: &str,
+    separates: impl Fn(char) -> bool + Copy,
+    belongs: impl Fn(u8) -> bool + Copy,
 ) -> impl Iterator<Item = (u8, usize)> + Clone {
-    let mut length = 0;
+    let mut rest = text;
     std::iter::from_fn(move || {
-        let at = length + usize::from(separators.contains(bytes.get(length)?));
-        let byte = bytes.get(at).copied().filter(|byte| belongs(*byte))?;
-        length = at + 1;
-        Some((byte, length))
+        let group = rest.strip_prefix(separates).unwrap_or(rest);
+        let byte = group.bytes().next().filter(|byte| belongs(*byte))?;
+        rest = &group[1..];
+        Some((byte, text.len() - rest.len()))
     })
 }
 
@@ -136,20 +148,21 @@ fn is_fraction(text: &str, start: usize) -> bool {
 
 fn overlaps_uuid(text: &str, span: &Range<usize>) -> bool {
     (span.start.saturating_sub(UUID.len() - 1)..span.end).any(|start| {
-        let rest = &text.as_bytes()[start..];
-        rest.get(8) == Some(&b'-')
-            && starts_like(rest, UUID)
-            && !joined_before(text, start)
-            && !joined_after(text, start + UUID.len())
+        text.as_bytes().get(start + 8) == Some(&b'-')
+            && text.get(start..).and_then(|rest| length_in_shape(rest, UUID)).is_some_and(
+                |length| !joined_before(text, start) && !joined_after(text, start + length),
+            )
     })
 }
 
-/// In `shape`, `d` is any digit and `x` any hexadecimal digit.
-fn starts_like(bytes: &[u8], shape: &[u8]) -> bool {
-    bytes.len() >= shape.len()
-        && bytes.iter().zip(shape).all(|(byte, expected)| match expected {
-            b'd' => byte.is_ascii_digit(),
-            b'x' => byte.is_ascii_hexdigit(),
-            _ => byte == expected,
+/// How much of `text` is in `shape`, where `d` is any digit and `x` any hexadecimal digit.
+fn length_in_shape(text: &str, shape: &str) -> Option<usize> {
+    let rest = shape.bytes().try_fold(text, |rest, expected| {
+        rest.strip_prefix(|c: char| match expected {
+            b'd' => c.is_ascii_digit(),
+            b'x' => c.is_ascii_hexdigit(),
+            _ => is_dash(c),
         })
+    })?;
+    Some(text.len() - rest.len())
 }

@@ -150,9 +150,21 @@ fn assignments_lose_only_their_value() {
         "cookie=‹password=\"a b›\" end",
         "private_key=‹-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----› end",
         "so card_number=‹4111 1111 1111 1111› end",
-        "DB_PASSWORD= ./run password=\"\" token=&page=2 secret:",
+        "API_KEY= ‹k-1› secret= ‹YWI=› and mot de passe, password\u{a0}:\u{a0}‹x› end",
+        "token= page=2 password=\"\" token=&page=2 secret:",
         "Token::new in src/token.rs:42, arn:aws:secret:db at https://token.example.com:8443/a",
         "token_type: refresh, password_changed_at=today",
+    ]);
+}
+
+#[test]
+fn a_value_below_its_name_is_hidden_to_the_end_of_its_block() {
+    check_text(&[
+        "db:\n  password:‹\n    hunter2›\n  host: east",
+        "private_key: ‹|-\r\n  AAAA\r\n\r\n  BBBB›\r\n\r\nhost: east",
+        "credentials:‹\n  user: ana\n  token:\n    t-1›\napi_keys:‹\n- a\n- b›\nhosts:\n- east",
+        "password:\nhost: east\ntoken: ‹t-1›\n  was refused",
+        "got {\"password\":\n  \"‹hunter2›\"} back",
     ]);
 }
 
@@ -212,6 +224,10 @@ fn numbers_are_found_among_other_digits() {
         "de89370400440532013000 XDE89370400440532013000 DE89370400440532013000x",
         "(‹987-65-4320›) 1987-65-4320, 987-65-43201, 987 65 4320",
     ]);
+    check_text(&[
+        "carte ‹4111\u{a0}1111\u{a0}1111\u{a0}1111›, ‹4111\u{2013}1111\u{2013}1111\u{2013}1111›",
+        "‹NO93\u{202f}8601\u{202f}1117\u{202f}947› and ‹987\u{2011}65\u{2011}4320›",
+    ]);
     check_json(&[
         "[‹6205500000000000004›,‹-4111111111111111›,‹4111111111111111.0›,‹4.111111111111111e15›]",
         "[0.4111111111111111,4111111111111111.5,41111111111111110,4e400]",
@@ -239,7 +255,7 @@ fn an_error_never_quotes_the_input() {
 /// Text made of the pieces that the rules react to.
 fn awkward_text() -> impl Strategy<Value = String> {
     const PIECES: &str = "token|tokens|Cookie|=|:|: | |\n|\"|'|\\|\\\"|{|}|[|]|,|&|://|@|/|é|密|4111 |\
-        1111|-|0.|DE89|Bearer |Basic |eyJ|.|a|-----BEGIN PRIVATE KEY-----";
+        1111|-|\u{a0}|\u{2013}|\n  |>|0.|DE89|Bearer |Basic |eyJ|.|a|-----BEGIN PRIVATE KEY-----";
     let piece = prop::sample::select(PIECES.split('|').collect::<Vec<_>>());
     prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
 }
