@@ -25,10 +25,14 @@ fn start(folder: &Folder, line: &str) -> Child {
     folder.command(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
+fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
 /// Presses Ctrl-C, and waits for the command to say that it has heard.
 fn interrupt(child: &mut Child) {
-    let mut kill = Command::new("sh");
-    assert!(kill.arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success());
+    signal(child, "INT");
     BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
 }
 
@@ -74,6 +78,18 @@ fn a_second_ctrl_c_does_not_wait() {
     interrupt(&mut child);
     interrupt(&mut child);
     assert_eq!(child.wait().unwrap().code(), Some(130));
+    folder.json("test c.json --resume curbi-eval.partial");
+    assert_eq!(inputs_sent(&server), "123345");
+}
+
+#[test]
+fn a_terminated_run_keeps_its_answers_without_waiting() {
+    let (server, arrived, _release) = pausing();
+    let folder = folder(&server, json!({"timeout_s": 600}));
+    let mut child = start(&folder, "test c.json");
+    arrived.recv().unwrap();
+    signal(&child, "TERM");
+    assert_eq!(child.wait().unwrap().code(), Some(143));
     folder.json("test c.json --resume curbi-eval.partial");
     assert_eq!(inputs_sent(&server), "123345");
 }

@@ -37,7 +37,30 @@ impl Rescue {
             terminal::note("stopping after the calls under way; Ctrl-C again stops at once");
         };
         ctrlc::set_handler(on_interrupt).context("cannot listen for Ctrl-C")?;
+        #[cfg(unix)]
+        Arc::clone(&rescue).save_when_terminated().context("cannot listen for signals")?;
         Ok(rescue)
+    }
+
+    /// Does not wait for the calls under way, since whoever asks a process to end soon kills it.
+    #[cfg(unix)]
+    fn save_when_terminated(self: Arc<Self>) -> std::io::Result<()> {
+        use std::io::IsTerminal;
+
+        use signal_hook::consts::{SIGHUP, SIGTERM};
+
+        // `nohup` takes the terminal away, and its run must outlive a hang-up.
+        let hang_up = std::io::stderr().is_terminal().then_some(SIGHUP);
+        let mut signals =
+            signal_hook::iterator::Signals::new(hang_up.into_iter().chain([SIGTERM]))?;
+        std::thread::Builder::new().spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                self.bar.finish_and_clear();
+                self.save(Status::Interrupted);
+                std::process::exit(128 + signal);
+            }
+        })?;
+        Ok(())
     }
 
     /// Gives `status`, unless the answers cannot be saved.
