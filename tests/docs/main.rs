@@ -3,6 +3,8 @@
 //! - `rust` blocks are doctests, through `src/lib.rs`.
 //! - A page's `sh` blocks run in order, in a folder with a copy of `examples` and `vectors`.
 //! - A `yaml` block whose first line is `# NAME.yaml` is saved there under that name.
+//! - In any other `yaml` block, the workflow steps that run `curbi` are run.
+//! - Flow is a mock on loopback.
 //! - Each line of a `text output` block must have been printed by the block before it.
 
 #![cfg(all(feature = "cli", unix))]
@@ -10,6 +12,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+use httpmock::MockServer;
+use serde_json::json;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const CURBI: &str = env!("CARGO_BIN_EXE_curbi");
@@ -35,7 +40,20 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
         .map(|block| block.split_once('\n').unwrap_or((block, "")))
 }
 
-fn run(page: &Path, text: &str) -> usize {
+/// Says `REACH` to every case, and the same to every outcome.
+fn flow() -> MockServer {
+    let jgr = json!({"judgment": {"confidence": 0.82}, "falsifier": {"condition": "It turns up."}});
+    let reply =
+        json!({"verb": "REACH", "confidence": "high", "framing": "Parcel lost.", "jgr": jgr});
+    let server = MockServer::start();
+    server.mock(|when, then| {
+        when.method("POST");
+        then.body(reply.to_string());
+    });
+    server
+}
+
+fn run(page: &Path, text: &str, flow: &MockServer) -> usize {
     let folder = tempfile::tempdir().unwrap();
     let copied = Command::new("cp")
         .args(["-R", "examples", "vectors"])
@@ -51,6 +69,10 @@ fn run(page: &Path, text: &str) -> usize {
             ("yaml", Some(name)) if !name.contains(' ') => {
                 fs::write(folder.path().join(name), block).unwrap();
             }
+            ("yaml", _) => {
+                let steps = block.lines().filter_map(|line| line.split_once("run: curbi "));
+                script.extend(steps.map(|(_, step)| format!("curbi {step}\nprintf '\\0'\n")));
+            }
             ("text output", _) => expected.push((script.len() - 1, block)),
             _ => {}
         }
@@ -60,8 +82,10 @@ fn run(page: &Path, text: &str) -> usize {
     let mut bash = Command::new("bash");
     bash.args(["-ec", &format!("exec 2>&1\n{}", script.concat())])
         .current_dir(&folder)
-        .env("PATH", programs);
-    let output = bash.env_remove("FLOW_API_KEY").env_remove("FJP_API_KEY").output().unwrap();
+        .env("PATH", programs)
+        .env("GITHUB_STEP_SUMMARY", "step-summary.md")
+        .envs([("FLOW_API_KEY", "mock-key"), ("FLOW_RESOLVER_URL", &flow.base_url())]);
+    let output = bash.output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{}:\n{printed}", page.display());
 
@@ -82,8 +106,16 @@ fn run(page: &Path, text: &str) -> usize {
 
 #[test]
 fn every_command_runs_and_prints_what_is_shown() {
-    let blocks: usize = pages().iter().map(|(page, text)| run(page, text)).sum();
+    let flow = flow();
+    let blocks: usize = pages().iter().map(|(page, text)| run(page, text, &flow)).sum();
     assert!(blocks > 20, "only {blocks} blocks were found");
+}
+
+#[test]
+fn no_command_of_ours_stands_in_a_block_that_is_not_run() {
+    for (page, text) in pages() {
+        assert!(!text.contains("\n$ curbi "), "{}", page.display());
+    }
 }
 
 #[test]
