@@ -30,11 +30,10 @@ impl Edits {
         if self.0.is_empty() {
             return Cow::Borrowed(text);
         }
-        self.0.reverse();
         self.0.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
         let mut edited = String::with_capacity(text.len());
         let mut done = 0;
-        for (span, replacement) in &self.0 {
+        for (span, replacement) in self.0.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last) {
             if span.start >= done {
                 edited.push_str(&text[done..span.start]);
                 edited.push_str(replacement);

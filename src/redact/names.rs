@@ -27,6 +27,21 @@ const ENDINGS: [&str; 3] = ["password", "secret", "token"];
 /// Last words that make a name a fact about a secret, as in `token_type`.
 const FACTS: [&str; 4] = ["at", "count", "status", "type"];
 
+/// A bit for how each of `names` ends. Nearly every other word ends differently.
+const fn tail_bits(names: &[&str]) -> u128 {
+    match names {
+        [] => 0,
+        [name, rest @ ..] => tail_bit(name.as_bytes()) | tail_bits(rest),
+    }
+}
+
+const fn tail_bit(letters: &[u8]) -> u128 {
+    match *letters {
+        [.., a, b, c] => 1 << ((a as u32 * 23 + b as u32 * 5 + c as u32) % u128::BITS),
+        _ => 0,
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Secrecy {
     #[default]
@@ -74,13 +89,10 @@ impl Names {
     fn secrecy_ending_at(&self, words: &Words, start: usize, end: usize) -> Secrecy {
         let is_listed = |end: usize| {
             let letters = &words.letters[..end];
-            // Three letters compare in an instruction or two, and rule out nearly every word.
-            let Some(tail) = letters.last_chunk::<3>() else { return false };
-            let fits = |name: &&str| name.as_bytes().last_chunk() == Some(tail);
-            let is_spelt = |name: &str| words.spell(name.as_bytes(), end);
-            let ends_word = |name: &str| letters[start..].ends_with(name.as_bytes());
-            NAMES.iter().any(|name| fits(name) && is_spelt(name))
-                || ENDINGS.iter().any(|name| fits(name) && (ends_word(name) || is_spelt(name)))
+            let is_spelt = |name: &&str| words.spell(name.as_bytes(), end);
+            let ends_word = |name: &&str| letters[start..].ends_with(name.as_bytes());
+            tail_bit(letters) & const { tail_bits(&NAMES) | tail_bits(&ENDINGS) } != 0
+                && (ENDINGS.iter().any(ends_word) || NAMES.iter().chain(&ENDINGS).any(is_spelt))
         };
         let is_added = |end: usize| self.added.iter().any(|name| words.spell(name, end));
         let is_plural = words.letters[..end].ends_with(b"s");
@@ -161,6 +173,10 @@ enum Kind {
 impl Kind {
     fn of(c: char) -> Self {
         match c {
+            'a'..='z' => Self::Lower,
+            'A'..='Z' => Self::Upper,
+            '0'..='9' => Self::Digit,
+            _ if c.is_ascii() => Self::Separator,
             _ if c.is_lowercase() => Self::Lower,
             _ if c.is_uppercase() => Self::Upper,
             _ if c.is_numeric() => Self::Digit,
