@@ -61,8 +61,8 @@ impl<'a> Assignment<'a> {
             after.trim_start_matches(BLANKS)
         };
         // A log's `token= page=2` sets no token.
-        let is_empty = !is_colon && spaced.len() < after.len() && starts_with_assignment(spaced);
-        let value = if is_empty && unspaced.len() == sign { after } else { spaced };
+        let is_empty = !is_colon && unspaced.len() == sign && starts_with_assignment(spaced);
+        let value = if is_empty { after } else { spaced };
 
         let assignment = Self { secrecy, before, is_enclosed, is_colon, value };
         // A URL's host and port, a file and line, or a path such as `Token::new`.
@@ -192,14 +192,17 @@ fn starts_with_number(text: &str) -> bool {
     unsigned.starts_with(|c: char| c.is_ascii_digit()) && rest.chars().next().is_none_or(ends_word)
 }
 
-/// The length of the first line of `text`. If that is empty or opens a YAML block, as `|` does, the
-/// value stands below it: in the lines that are indented by more than `indent`, or are list items.
+/// Whether all that follows a name on its line is nothing, or YAML's `|` or `>` and its modifiers.
+fn opens_block(line: &str) -> bool {
+    let is_modifier = |c| matches!(c, '+' | '-' | '1'..='9');
+    line.is_empty() || matches!(line.trim_end_matches(is_modifier), "|" | ">")
+}
+
+/// The length of the first line of `text`. If that opens a block, the value stands below it: in the
+/// lines that are indented by more than `indent`, or are list items.
 fn block_length(text: &str, indent: usize) -> usize {
     let first = line_length(text);
-    let style = text[..first].trim_end();
-    let modifiers = style.strip_prefix(['|', '>']).or(style.is_empty().then_some(""));
-    if !modifiers.is_some_and(|marks| marks.bytes().all(|c| matches!(c, b'+' | b'-' | b'1'..=b'9')))
-    {
+    if !opens_block(text[..first].trim_end()) {
         return first;
     }
     let (mut length, mut start) = (first, first);

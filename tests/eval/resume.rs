@@ -69,29 +69,31 @@ fn ctrl_c_keeps_the_call_under_way_and_resume_pays_for_nothing_twice() {
     assert_eq!(inputs_sent(&server), "12345");
 }
 
-#[test]
-fn a_second_ctrl_c_does_not_wait() {
+/// Ends a run by `stop` while its third call hangs, which is then the only one to be made again.
+#[track_caller]
+fn check_saved_without_waiting(stop: impl FnOnce(&mut Child), status: i32) {
     let (server, arrived, _release) = pausing();
     let folder = folder(&server, json!({"timeout_s": 600}));
     let mut child = start(&folder, "test c.json");
     arrived.recv().unwrap();
-    interrupt(&mut child);
-    interrupt(&mut child);
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    stop(&mut child);
+    assert_eq!(child.wait().unwrap().code(), Some(status));
     folder.json("test c.json --resume curbi-eval.partial");
     assert_eq!(inputs_sent(&server), "123345");
 }
 
 #[test]
+fn a_second_ctrl_c_does_not_wait() {
+    let twice = |child: &mut Child| {
+        interrupt(child);
+        interrupt(child);
+    };
+    check_saved_without_waiting(twice, 130);
+}
+
+#[test]
 fn a_terminated_run_keeps_its_answers_without_waiting() {
-    let (server, arrived, _release) = pausing();
-    let folder = folder(&server, json!({"timeout_s": 600}));
-    let mut child = start(&folder, "test c.json");
-    arrived.recv().unwrap();
-    signal(&child, "TERM");
-    assert_eq!(child.wait().unwrap().code(), Some(143));
-    folder.json("test c.json --resume curbi-eval.partial");
-    assert_eq!(inputs_sent(&server), "123345");
+    check_saved_without_waiting(|child| signal(child, "TERM"), 143);
 }
 
 #[test]
