@@ -43,6 +43,8 @@ mod word;
 pub mod calibrate;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+#[cfg(feature = "calibrate")]
+pub mod data;
 #[cfg(feature = "eval")]
 pub mod eval;
 #[cfg(feature = "policy-file")]
@@ -59,6 +61,8 @@ pub mod log;
 mod policy_file;
 #[cfg(feature = "flow")]
 pub mod redact;
+#[cfg(feature = "calibrate")]
+mod stats;
 
 pub use action::{Finding, Findings, Rule, check_action};
 pub use gate::{

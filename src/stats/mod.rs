@@ -1,0 +1,1 @@
+//! Statistics for calibration and evaluation.
