@@ -37,3 +37,9 @@ pub enum Error {
         reason: String,
     },
 }
+
+impl From<crate::data::Error> for Error {
+    fn from(error: crate::data::Error) -> Self {
+        Self::File(error.into())
+    }
+}

@@ -40,9 +40,9 @@ mod row;
 mod rules;
 mod sample;
 mod target;
-pub(crate) mod wording;
 mod write;
 
+pub(crate) use crate::data::wording;
 pub use calibration::{Calibration, Group};
 pub use error::Error;
 pub(crate) use explain::ASSUMPTION;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::data;
 use crate::word::words;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -55,6 +56,16 @@ pub enum Error {
     /// [`Session::stop`](super::Session::stop) was called.
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<data::Error> for Error {
+    fn from(error: data::Error) -> Self {
+        match error {
+            data::Error::Read { path, source } => Self::Read { path, source },
+            data::Error::Write { path, source } => Self::Write { path, source },
+            data::Error::Invalid { path, fault } => Self::Invalid { path, fault },
+        }
+    }
 }
 
 impl Error {

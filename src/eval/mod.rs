@@ -34,8 +34,7 @@
 )]
 
 // Plumbing, which knows nothing of decisions.
-pub(crate) mod parallel;
-pub(crate) mod read;
+pub(crate) use crate::data::{self as read, parallel};
 mod settings;
 pub(crate) mod value;
 

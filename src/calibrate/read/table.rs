@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use crate::calibrate::model::Model;
 use crate::calibrate::row::{Date, Given, Origin, Row};
 use crate::calibrate::rules::Rules;
+use crate::data::{Error, Source};
 use crate::eval::read::{self, Flag, Header, Rows, respelled};
-use crate::eval::{Error, Source};
 
 const NAMES: [&str; 10] = [
     "id",

@@ -15,7 +15,7 @@ use crate::gate::{Lint, Timestamp};
 use crate::json::Digest;
 use crate::policy::{Decision, compile_decision_policy};
 use crate::policy_file::PolicyFile;
-use crate::{eval, files};
+use crate::{data, files};
 
 impl Calibration<'_> {
     /// Sets the decision's `act_at` and `calibration` in the JSON or YAML policy at `path`, and
@@ -34,7 +34,7 @@ impl Calibration<'_> {
         let refuse = |reason: &str| Error::NotWritten { path: path.into(), reason: reason.into() };
         let act_at = self.act_at().ok_or_else(|| refuse("no threshold is certified"))?;
 
-        let bytes = std::fs::read(path).map_err(|error| eval::Error::read(path, error))?;
+        let bytes = std::fs::read(path).map_err(|error| data::Error::read(path, error))?;
         let old = PolicyFile::from_reader(path, bytes.as_slice())?;
         let json = old.to_json()?;
         let policy = compile_decision_policy(&json).ok();
@@ -62,7 +62,7 @@ impl Calibration<'_> {
         })?;
         let found = new.lint(now)?;
         files::replace(path, |out| out.write_all(&bytes))
-            .map_err(|error| eval::Error::write(path, error))?;
+            .map_err(|error| data::Error::write(path, error))?;
         Ok(found)
     }
 

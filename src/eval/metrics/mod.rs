@@ -2,7 +2,6 @@
 
 pub(crate) mod calibration;
 pub(crate) mod classification;
-pub(crate) mod stats;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +16,7 @@ use super::dataset::Case;
 use super::decision::{Decision, DecisionType};
 use super::error::{CallError, CallErrorKind};
 use super::settings::{self, Read, Section};
+pub(crate) use crate::stats;
 
 /// The most calls that may be under way at once.
 pub(crate) const MOST_CONCURRENCY: usize = 256;

@@ -7,10 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::source::{Hashing, newlines, not_utf8};
-use super::{Rows, Source, Text};
-use crate::eval::error::{Error, Result};
-use crate::eval::parallel;
-use crate::eval::value::words;
+use super::{Error, Result, Rows, Source, Text, parallel};
 use crate::files;
 
 /// Bytes of lines in one job: small enough to stay in a core's cache.
@@ -51,7 +48,7 @@ pub(crate) fn json_lines<T: Send>(
         let mut start = 0;
         for (end, line) in memchr::memchr_iter(b'\n', &bytes).chain([bytes.len()]).zip(first_line..)
         {
-            let row = words::trim(&text[start..end]);
+            let row = text[start..end].trim();
             start = end + 1;
             if !row.is_empty() {
                 let at_line = |fault| Error::at_line(&path, line, fault + other_format(&path, row));

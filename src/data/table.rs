@@ -6,8 +6,7 @@ use std::io::Read;
 use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
-use super::{Rows, Source};
-use crate::eval::error::{Error, Result};
+use super::{Error, Result, Rows, Source};
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// How many rows of titles and notes may stand above the header.

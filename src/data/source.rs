@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest as _, Sha256};
 
-use crate::eval::error::{Error, Result};
+use super::{Error, Result};
 use crate::{Digest, files};
 
 const EMPTY: &str = "is empty; check that it was saved, or that the command that wrote it finished";
