@@ -5,34 +5,37 @@ use std::fmt::{self, Display, Write};
 /// Shows a value on one line of a terminal, with every control character escaped.
 ///
 /// Text from a body, a dataset or a log could otherwise move the cursor, reorder a line or forge
-/// another.
+/// another. What a CI runner would take for a command, a leading `::` or a `##[`, is escaped too.
 ///
 /// ```
 /// use curbi_decisions::Printable;
 ///
 /// assert_eq!(Printable("paid\n\x1b[2J").to_string(), r"paid\n\u{1b}[2J");
+/// assert_eq!(Printable("::error::x").to_string(), r"\u{3a}:error::x");
 /// ```
 #[derive(Debug, Clone, Copy)]
 pub struct Printable<T>(pub T);
 
 impl<T: Display> Display for Printable<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(Escaping(f), "{}", self.0)
-    }
-}
-
-struct Escaping<W>(W);
-
-impl<W: Write> Write for Escaping<W> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        for piece in text.split_inclusive(steers_a_terminal) {
-            let mut plain = piece.chars();
-            match plain.next_back() {
-                Some(last) if steers_a_terminal(last) => {
-                    write!(self.0, "{}{}", plain.as_str(), last.escape_default())?;
+        let text = self.0.to_string();
+        let is_plain = text
+            .bytes()
+            .fold(true, |plain, byte| plain & matches!(byte, b' '..=b'"' | b'$'..=b'~'));
+        if is_plain && !text.trim_start().starts_with("::") {
+            return f.write_str(&text);
+        }
+        let indent = text.len() - text.trim_start().len();
+        for (at, c) in text.char_indices() {
+            let starts = |command| text.get(at..).is_some_and(|rest| rest.starts_with(command));
+            match c {
+                ':' if at == indent && starts("::") => write!(f, "{}", c.escape_unicode()),
+                '#' if ["##[", "##vso[", "##teamcity["].into_iter().any(starts) => {
+                    write!(f, "{}", c.escape_unicode())
                 }
-                _ => self.0.write_str(piece)?,
-            }
+                _ if steers_a_terminal(c) => write!(f, "{}", c.escape_default()),
+                _ => f.write_char(c),
+            }?;
         }
         Ok(())
     }
