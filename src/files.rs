@@ -2,7 +2,10 @@
 
 use std::io::Read;
 #[cfg(feature = "eval")]
-use std::{fs, io, path::Path};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -15,14 +18,20 @@ pub(crate) fn decoded(bytes: impl Read) -> impl Read {
 /// Gives `path` what `write` writes, whole or not at all, creating its folders.
 ///
 /// A symbolic link stays a link and its target is replaced, with the permissions that it had. A
-/// device or a pipe, such as `/dev/stdout`, is written to and left in place.
+/// stream, such as `/dev/stdout`, is written to and left in place.
 #[cfg(feature = "eval")]
 pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-        return buffered(&mut fs::File::create(path)?, write);
+    match descriptor(path) {
+        // Opened anew, it would have an offset of its own, and later output would land on this.
+        Some(1) => return buffered(&mut io::stdout(), write),
+        Some(2) => return buffered(&mut io::stderr(), write),
+        _ if is_stream(path) => {
+            return buffered(&mut fs::File::options().append(true).open(path)?, write);
+        }
+        _ => {}
     }
     let mut file = replacement(path)?;
     buffered(&mut file, write)?;
@@ -36,9 +45,29 @@ pub(crate) fn check_replaceable(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
         _ if ends_as_a_folder => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        Ok(found) if !found.is_file() => Ok(()),
+        _ if is_stream(path) => Ok(()),
         _ => replacement(path)?.discard(),
     }
+}
+
+/// Whether `path` is a device, a pipe, or something that this process already has open.
+#[cfg(feature = "eval")]
+pub(crate) fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file()) || descriptor(path).is_some()
+}
+
+/// The number of the descriptor that `path` leads to, as `/dev/stdout` leads to `/dev/fd/1`.
+#[cfg(feature = "eval")]
+fn descriptor(path: &Path) -> Option<u32> {
+    /// Linux gives up here too.
+    const MOST_LINKS: usize = 40;
+    let descriptors = fs::canonicalize("/dev/fd").ok()?;
+    let follow = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
+    let mut names = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS);
+    let is_there = |name: &PathBuf| {
+        fs::canonicalize(name.with_file_name(".")).is_ok_and(|folder| folder == descriptors)
+    };
+    names.find(is_there)?.file_name()?.to_str()?.parse().ok()
 }
 
 #[cfg(feature = "eval")]

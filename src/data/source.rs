@@ -15,7 +15,7 @@ const EMPTY: &str = "is empty; check that it was saved, or that the command that
 /// A file to read, or any reader under a file's name. The name's suffix tells the format.
 pub struct Source {
     pub(crate) path: PathBuf,
-    pub(super) reader: Box<dyn Read + Send>,
+    pub(crate) reader: Box<dyn Read + Send>,
 }
 
 impl Source {

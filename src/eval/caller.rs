@@ -8,15 +8,19 @@ use std::time::Instant;
 use smallvec::smallvec;
 
 use super::answer::{Answer, Distribution, Origin, Outcome};
-use super::backend::{Backend, BackendInfo, Reply, Request, Shown};
+use super::backend::{Backend, BackendInfo, Reply, Request, Shown, Void};
 use super::contract::Contract;
 use super::decision::{Decision, Probabilities};
-use super::error::{CallError, CallErrorKind, Error, Fatal, Result};
+use super::error::{CallError, CallErrorKind, Error, Result, Scope};
 use super::metrics::MOST_CONCURRENCY;
 use super::parallel::{self, lock};
 use super::render::Each;
 use super::session::{Progress, Session};
 use super::value::{Input, json_text};
+use crate::Digest;
+
+/// This many calls in a row that nobody serves are an outage.
+const OUTAGE: usize = 20;
 
 /// What the time of a stage goes on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,20 +37,25 @@ pub(crate) struct Caller<'a> {
     concurrency: usize,
     plain: Box<[Shown]>,
     /// Why no further call can succeed.
-    fatal: OnceLock<CallError>,
+    fatal: OnceLock<String>,
+    /// How many calls have gone unserved since one was last served.
+    unserved: AtomicUsize,
     /// The model versions and the upstream providers that replies have named.
     served: Mutex<[BTreeSet<String>; 2]>,
 }
 
 impl<'a> Caller<'a> {
-    pub(crate) fn new(
+    /// Lets `work` ask `backend`, and gives its result with what the replies said of the backend.
+    /// However `work` ends, answers that turn out to be for other cases are then made void.
+    pub(crate) fn scope<T>(
         contract: &'a Contract,
         backend: &'a Backend,
         session: &'a Session,
         concurrency: Option<usize>,
-    ) -> Self {
+        work: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<(T, BackendInfo)> {
         let evaluation = &contract.evaluation;
-        Self {
+        let caller = Self {
             backend,
             session,
             decision: &contract.decision,
@@ -56,8 +65,15 @@ impl<'a> Caller<'a> {
                 .clamp(1, MOST_CONCURRENCY),
             plain: Shown::plain(&contract.decision),
             fatal: OnceLock::new(),
+            unserved: AtomicUsize::new(0),
             served: Mutex::default(),
+        };
+        let result = work(&caller);
+        if let Some(Void { keys, cause }) = backend.model.finish() {
+            keys.into_iter().try_for_each(|key| session.save(key, None))?;
+            return Err(caller.fault(cause));
         }
+        Ok((result?, caller.backend_info()))
     }
 
     /// What asking this backend spends its time on.
@@ -92,10 +108,7 @@ impl<'a> Caller<'a> {
 
     fn check_running(&self) -> Result<()> {
         match self.fatal.get() {
-            Some(CallError { ends_run: Some(Fatal::KeyRefused), .. }) => {
-                Err(Error::KeyRefused { name: self.backend.info.name.clone() })
-            }
-            Some(error) => Err(self.fault(&error.message)),
+            Some(cause) => Err(self.fault(cause)),
             None if self.session.is_stopped() => Err(Error::Interrupted),
             None => Ok(()),
         }
@@ -111,32 +124,50 @@ impl<'a> Caller<'a> {
         self.check_running()?;
         let (decision, shown) = (self.decision, shown.unwrap_or(&self.plain));
         let is_stopped = || self.check_running().is_err();
-        let request = Request { id, input, decision, shown, is_stopped: &is_stopped };
+        let key = self.backend.identity.as_ref().map(|identity| {
+            let labels = Each(shown.iter().map(|shown| (&shown.text, shown.label)));
+            Digest::of_bytes(json_text::of(&(identity, decision, id, input, labels)).as_bytes())
+        });
+        let request = Request { id, input, decision, shown, key, is_stopped: &is_stopped };
         let call = || {
             let start = Instant::now();
             let reply = self.backend.model.decide(&request);
+            if let Some(key) = key {
+                self.watch(key, reply.as_ref().err());
+            }
             (reply, start.elapsed().as_secs_f64() * 1000.0)
         };
-        let (reply, latency_ms) = match &self.backend.identity {
+        let (reply, latency_ms) = match key {
             None => call(),
-            Some(identity) => {
-                let labels = Each(shown.iter().map(|shown| (&shown.text, shown.label)));
-                let question = (identity, decision, id, input, labels);
-                self.session.remember(&question, call, |(reply, _)| {
-                    reply.as_ref().err().is_none_or(|error| error.kind == CallErrorKind::Refused)
-                })
-            }
+            Some(key) => self.session.reuse_or(key, call, |(reply, _)| {
+                reply.as_ref().err().is_none_or(|error| error.kind == CallErrorKind::Refused)
+            })?,
         };
         match reply {
-            Ok(reply) => Ok(self.answer(reply, shown, latency_ms).map_err(CallError::invalid)),
-            Err(error) => {
-                if error.ends_run.is_some() {
-                    self.fatal.get_or_init(|| error.clone());
-                }
-                // A call that gave up because the run was stopped has not failed.
-                self.check_running().map(|()| Err(error))
-            }
+            Ok(reply) => Ok(self.answer(reply, shown, latency_ms).map_err(|fault| {
+                self.session.note_failed_call();
+                CallError::invalid(fault)
+            })),
+            // A call that gave up because the run was stopped has not failed.
+            Err(error) => self.check_running().map(|()| Err(error)),
         }
+    }
+
+    /// Stops the run once the calls so far show that the rest would be sent in vain.
+    fn watch(&self, key: Digest, error: Option<&CallError>) {
+        let cause = match error.map(|error| (error.scope, &error.message)) {
+            None | Some((Scope::Case, _)) => return self.unserved.store(0, Ordering::Relaxed),
+            // Otherwise a stretch of cases that always fail would stop every resumed run.
+            Some((Scope::MaybeRun, _)) if self.session.failed_before(key) => return,
+            Some((Scope::MaybeRun, message)) => {
+                if self.unserved.fetch_add(1, Ordering::Relaxed) + 1 < OUTAGE {
+                    return;
+                }
+                format!("{OUTAGE} calls in a row failed, the last with {message}")
+            }
+            Some((Scope::Run, message)) => message.clone(),
+        };
+        self.fatal.get_or_init(|| cause);
     }
 
     fn answer(&self, reply: Reply, shown: &[Shown], latency_ms: f64) -> Result<Answer, String> {
@@ -166,7 +197,7 @@ impl<'a> Caller<'a> {
     }
 
     /// The backend's description, with what its replies have revealed so far.
-    pub(crate) fn backend_info(&self) -> BackendInfo {
+    fn backend_info(&self) -> BackendInfo {
         let mut info = self.backend.info.clone();
         let served = lock(&self.served);
         if served[0].len() == 1 {

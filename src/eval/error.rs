@@ -47,12 +47,6 @@ pub enum Error {
         /// What is wrong with it.
         fault: String,
     },
-    /// A server answered 401, so nothing more was sent.
-    #[error("backend \"{name}\": HTTP 401: the key was refused")]
-    KeyRefused {
-        /// The backend's name in the contract.
-        name: String,
-    },
     /// [`Session::stop`](super::Session::stop) was called.
     #[error("interrupted")]
     Interrupted,
@@ -116,28 +110,34 @@ pub struct CallError {
     pub(crate) kind: CallErrorKind,
     pub(crate) message: String,
     #[serde(skip)]
-    pub(crate) ends_run: Option<Fatal>,
+    pub(crate) scope: Scope,
 }
 
-/// Why every other call would fail too.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fatal {
-    KeyRefused,
-    CannotStart,
+/// How much of a run a failure bears on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Scope {
+    #[default]
+    Case,
+    /// Many such failures in a row are an outage.
+    MaybeRun,
+    /// Every other call would fail too.
+    Run,
 }
 
 impl CallError {
     /// An error of this kind.
     pub fn new(kind: CallErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), ends_run: None }
+        let is_silence = matches!(kind, CallErrorKind::Timeout | CallErrorKind::Unavailable);
+        let scope = if is_silence { Scope::MaybeRun } else { Scope::Case };
+        Self { kind, message: message.to_string(), scope }
     }
 
     pub(crate) fn invalid(message: impl Display) -> Self {
         Self::new(CallErrorKind::InvalidResponse, message)
     }
 
-    pub(crate) fn fatal(cause: Fatal, message: impl Display) -> Self {
-        Self { ends_run: Some(cause), ..Self::new(CallErrorKind::Backend, message) }
+    pub(crate) fn fatal(message: impl Display) -> Self {
+        Self { scope: Scope::Run, ..Self::new(CallErrorKind::Backend, message) }
     }
 
     /// The way in which the call failed.

@@ -48,8 +48,8 @@ pub struct Options {
 /// # Errors
 ///
 /// Before any call, if the dataset is for another decision, a wanted property is not enabled or
-/// the backend is unhealthy. Later, if its key is refused, every case errors or the session is
-/// stopped; the session then has the answers so far.
+/// the backend is unhealthy. Later, if it refuses the key or is down, every case errors or the
+/// session is stopped; the session has then saved the answers so far.
 pub fn evaluate(
     contract: &Contract,
     dataset: Dataset,
@@ -62,16 +62,20 @@ pub fn evaluate(
     let plan = (options.mode != Mode::Test).then(|| Plan::new(contract, options)).transpose()?;
     let health = (!options.skip_healthcheck).then(|| backend.check_health()).transpose()?;
 
-    let caller = Caller::new(contract, backend, session, options.max_concurrency);
-    let outcomes = caller.each("cases", caller.work(), cases.iter(), |case| {
-        caller.ask(&case.id, &case.input, None)
-    })?;
-    if let Some(Err(first)) = outcomes.first()
-        && outcomes.iter().all(Result::is_err)
-    {
-        return Err(caller.fault(format!("failed on every case; the first error was {first}")));
-    }
-    let properties = plan.map(|plan| plan.run(&caller, &cases, &outcomes)).transpose()?;
+    let ask = |caller: &Caller<'_>| {
+        let outcomes = caller.each("cases", caller.work(), cases.iter(), |case| {
+            caller.ask(&case.id, &case.input, None)
+        })?;
+        if let Some(Err(first)) = outcomes.first()
+            && outcomes.iter().all(Result::is_err)
+        {
+            return Err(caller.fault(format!("failed on every case; the first error was {first}")));
+        }
+        let properties = plan.map(|plan| plan.run(caller, &cases, &outcomes)).transpose()?;
+        Ok((outcomes, properties))
+    };
+    let ((outcomes, properties), backend) =
+        Caller::scope(contract, backend, session, options.max_concurrency, ask)?;
 
     let mut report = Report {
         path: None,
@@ -79,7 +83,7 @@ pub fn evaluate(
         mode: options.mode,
         contract: contract.info(),
         dataset: info,
-        backend: caller.backend_info(),
+        backend,
         health,
         evaluation: contract.evaluation,
         gates: contract.gates.clone(),

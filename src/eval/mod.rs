@@ -48,6 +48,7 @@ mod dataset;
 pub(crate) mod decision;
 mod error;
 pub(crate) mod metrics;
+mod partial;
 pub(crate) mod render;
 mod session;
 
@@ -61,7 +62,7 @@ mod routing;
 mod validate;
 
 pub use answer::{Answer, Distribution};
-pub use backend::{Backend, Commands, Health, HealthStatus, Model, Reply, Request};
+pub use backend::{Backend, Commands, Reply, Request};
 pub use checks::{Bound, Check, Level, Status};
 pub use contract::Contract;
 pub use dataset::{Case, Dataset};

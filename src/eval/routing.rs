@@ -111,16 +111,17 @@ pub fn run(
     if !skip_healthcheck {
         backend.check_health()?;
     }
-    let session = Session::default();
-    let caller = Caller::new(contract, backend, &session, None);
-    let answer = caller.ask(id, input, None)?.map_err(|error| caller.fault(error))?;
+    let (answer, backend) =
+        Caller::scope(contract, backend, &Session::default(), None, |caller| {
+            caller.ask(id, input, None)?.map_err(|error| caller.fault(error))
+        })?;
     let confidence = answer.distribution.confidence();
     let index = routes
         .partition_point(|route| route.confidence_gte.is_some_and(|least| confidence < least));
     Ok(Routed {
         id: id.to_owned(),
         decision: contract.decision.clone(),
-        backend: caller.backend_info(),
+        backend,
         answer,
         route: routes[index].clone(),
         index,

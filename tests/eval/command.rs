@@ -47,6 +47,8 @@ fn a_process_that_fails_is_replaced_and_its_late_answer_goes_to_no_other_case() 
     let report = folder(&["exit", "hang", "chatter", "x"]).json("test c.json --allow-command");
     assert_eq!(error_kinds(&report), json!(["unavailable", "timeout", "invalid_response", null]));
     assert_eq!(each(&report["results"], "/result/selected")[3], "a");
+    let stray = report["results"][2]["error"]["message"].as_str().unwrap();
+    assert!(stray.starts_with("`loading weights` is not a reply"), "{stray}");
 }
 
 #[test]
@@ -54,4 +56,26 @@ fn a_program_that_cannot_start_ends_the_command() {
     let folder =
         Folder::with(json!({"backend": {"provider": "command", "command": ["./absent"]}}), &["x"]);
     folder.refuses("test c.json --allow-command", "cannot start \"./absent\"");
+}
+
+#[test]
+fn a_reply_out_of_turn_voids_that_processs_answers_saved_ones_too() {
+    for surplus in ["twice", "late", "other"] {
+        let folder = folder(&["x", "exit", "y", surplus, "z"]);
+        folder.refuses("test c.json --allow-command", "a reply out of turn, `{");
+        folder.write(
+            "model.sh",
+            r#"while read -r _; do echo '{"probabilities": {"a": 1, "b": 0}}'; done"#,
+        );
+        let report = folder.json("test c.json --allow-command --resume curbi-eval.partial");
+        let confidences = each(&report["results"], "/result/confidence");
+        assert_eq!(confidences, json!([0.75, 1.0, 1.0, 1.0, 1.0]), "{surplus}");
+    }
+}
+
+/// The child shares the command's standard error, so the run's output ends only when it has gone.
+#[test]
+fn a_program_that_times_out_is_ended_with_its_children() {
+    let report = folder(&["child", "x"]).json("test c.json --allow-command");
+    assert_eq!(error_kinds(&report), json!(["timeout", null]));
 }

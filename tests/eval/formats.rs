@@ -132,3 +132,67 @@ fn every_help_ends_with_an_example() {
         );
     }
 }
+
+#[test]
+fn users_text_is_no_command_to_a_ci_runner() {
+    let ids = ["::error::x", " \u{a0}::stop-commands::x", "a ##[error]x", "##vso[task.complete]"];
+    let decision = json!({"name": "q", "type": "choice", "options": ids.map(str::trim)});
+    let backend = json!({"provider": "mock", "position_bias": 1});
+    let folder = Folder::with(json!({"decision": decision, "backend": backend}), &[]);
+    folder.rows("cases.jsonl", ids.map(|id| json!({"id": id, "input": id, "expected": ids[2]})));
+    for format in ["text", "junit", "markdown"] {
+        let text = folder.run(&format!("test c.json -f {format}")).stdout;
+        assert!(text.contains("error::x"), "{text}");
+        assert!(!text.contains("##[") && !text.contains("##vso["), "{text}");
+        assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
+    }
+}
+
+#[test]
+fn markdown_fits_in_a_comment_however_much_there_is_to_say() {
+    let labels: Vec<_> = (0..255).map(|n| format!("{n} {}", "`|".repeat(100))).collect();
+    let folder = Folder::with(
+        json!({
+            "decision": {"name": "q", "type": "choice", "options": labels},
+            "backend": {"provider": "mock", "position_bias": 1},
+            "properties": {"option_order": {"max_flip_rate": 0}},
+        }),
+        &["x"; 5],
+    );
+    let pairs = folder.run("fuzz c.json --no-minimize -f markdown").stdout;
+    assert!(pairs.contains("Failing pairs (10 of") && pairs.len() <= 65_536);
+
+    let production = json!({"segments": ["k"], "segment_requirements": {"min_accuracy": 1}});
+    folder.contract(json!({"production": production}));
+    let record = |k| json!({"decision": "q", "probabilities": {"a": 1, "b": 0}, "selected": "a", "metadata": {"k": k}});
+    folder.rows("r.jsonl", labels.iter().map(record));
+    let segments = folder.run("check c.json -d r.jsonl -f markdown").stdout;
+    assert!(segments.contains("more, in the JSON") && segments.len() <= 65_536);
+}
+
+/// Runs the workflow's install step on a repository with this one's manifests. Their packages
+/// have nothing in them, since a real build takes minutes.
+#[test]
+#[cfg(unix)]
+fn the_workflows_install_step_finds_the_command() {
+    let page = include_str!("../../docs/evaluation.md");
+    let step = page.lines().find_map(|line| line.split_once("run: cargo install ")).unwrap().1;
+    let folder = Folder::new();
+    for (manifest, name) in [
+        (include_str!("../../Cargo.toml"), "curbi"),
+        (include_str!("../../fuzz/Cargo.toml"), "fuzz"),
+    ] {
+        let package = manifest.lines().find(|line| line.starts_with("name = ")).unwrap();
+        let rest = format!("[features]\ncli = []\n[[bin]]\nname = '{name}'\npath = 'main.rs'");
+        std::fs::create_dir_all(folder.path(name)).unwrap();
+        folder.write(&format!("{name}/Cargo.toml"), format!("[package]\n{package}\n{rest}"));
+        folder.write(&format!("{name}/main.rs"), "fn main() {}");
+    }
+    let step = step.replace("${{ vars.CURBI_GIT }}", "file://$PWD");
+    let run = folder.shell(&format!(
+        "git init -q && git add . && git -c user.name=t -c user.email=t -c commit.gpgsign=false commit -qm t \
+         && CARGO_HOME=$PWD/home CARGO_TARGET_DIR=$PWD/target {} install {step}",
+        env!("CARGO")
+    ));
+    assert!(folder.path("home/bin/curbi").exists(), "{}", run.stderr);
+}

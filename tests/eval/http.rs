@@ -60,13 +60,14 @@ fn a_request_has_the_protocol_the_headers_and_the_backends_labels() {
 
 #[test]
 fn only_a_busy_status_is_tried_again() {
-    let statuses = ["429", "502", "503", "504", "529", "302", "400", "403", "404", "422", "500"];
+    let statuses =
+        ["408", "409", "425", "429", "500", "503", "529", "302", "400", "403", "404", "422"];
     let settings = json!({"max_retries": 2, "retry_backoff_s": 0});
     let (report, calls) = run(settings, &statuses, |status, _| {
         Answer::status(status.parse().unwrap(), "Location: /moved")
     });
     for (at, status) in statuses.into_iter().enumerate() {
-        let expected = if at < 5 { ("unavailable", 3) } else { ("backend_error", 1) };
+        let expected = if at < 7 { ("unavailable", 3) } else { ("backend_error", 1) };
         let kind = report["results"][at + 1]["error"]["kind"].as_str().unwrap();
         assert_eq!((kind, attempts(&calls, status).len()), expected, "{status}");
     }
@@ -101,14 +102,35 @@ fn a_retry_waits_for_the_backoff_or_for_as_long_as_the_server_asks() {
 #[test]
 fn the_deadline_covers_the_whole_reply_and_a_call_that_may_have_run_is_not_repeated() {
     let settings = json!({"timeout_s": 1, "max_retries": 2, "retry_backoff_s": 0});
-    let (report, calls) =
-        run(settings, &["silence", "trickle", "hang up"], |input, _| match input {
-            "silence" => Answer::Silence,
-            "trickle" => Answer::Trickle,
-            _ => Answer::HangUp,
-        });
-    assert_eq!(error_kinds(&report), json!([null, "timeout", "timeout", "unavailable"]));
-    assert_eq!(calls.len(), 4);
+    let (report, calls) = run(settings, &["silence", "trickle"], |input, _| match input {
+        "silence" => Answer::Silence,
+        _ => Answer::Trickle,
+    });
+    assert_eq!(error_kinds(&report), json!([null, "timeout", "timeout"]));
+    assert_eq!(calls.len(), 3);
+}
+
+#[test]
+fn the_server_has_the_last_word_on_whether_to_try_again() {
+    let settings = json!({"max_retries": 1, "retry_backoff_s": 0});
+    let (_, calls) = run(settings, &["false", "true"], |word, _| {
+        Answer::status(if word == "true" { 400 } else { 503 }, &format!("x-should-retry: {word}"))
+    });
+    assert_eq!([attempts(&calls, "false").len(), attempts(&calls, "true").len()], [1, 2]);
+}
+
+#[test]
+fn a_call_is_sent_again_if_a_reused_connection_closes_but_not_if_a_new_one_does() {
+    let server = Server::new(|call| match (call.body["input"].as_str().unwrap(), call.attempt) {
+        ("never", _) | ("stale", 0) => Answer::HangUp,
+        _ => Answer::valid(),
+    });
+    let members = json!({"backend": server.backend("http", json!({}))});
+    let folder = Folder::with(members, &["never", "good", "stale", "never"]);
+    let report = folder.json("test c.json --max-concurrency 1");
+    assert_eq!(error_kinds(&report), json!(["unavailable", null, null, "unavailable"]));
+    let inputs: Value = server.calls().iter().map(|call| call.body["input"].clone()).collect();
+    assert_eq!(inputs, json!(["never", "good", "stale", "stale", "never", "never"]));
 }
 
 #[test]

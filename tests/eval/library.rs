@@ -59,7 +59,8 @@ fn a_function_is_a_backend() {
 
 #[test]
 fn a_stopped_session_has_the_answers_so_far() {
-    let session = Arc::new(Session::default());
+    let folder = Folder::new();
+    let session = Arc::new(Session::default().saving_to(folder.path("answers")));
     let stopper = Arc::clone(&session);
     let backend = Backend::custom("mine", move |request: &Request<'_>| {
         if request.id() == "t03" {
@@ -69,7 +70,7 @@ fn a_stopped_session_has_the_answers_so_far() {
     });
     let options = Options { max_concurrency: Some(1), ..Options::default() };
     assert!(matches!(evaluate(&backend, &options, &session), Err(Error::Interrupted)));
-    assert_eq!(session.answers(), 3);
+    assert!(session.close(false).unwrap()[0].starts_with("kept 3 answers"));
 }
 
 #[test]

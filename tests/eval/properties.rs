@@ -11,7 +11,8 @@ fn a_chat_model_gives_paraphrases_and_its_failure_is_one_pair() {
         let content = match call.body["messages"][1]["content"].as_str().unwrap() {
             "fenced" => "```json\n[\" one \", \"two\", \"three\"]\n```",
             "prose" => "Certainly!",
-            "denied" => return Answer::status(401, ""),
+            "denied" => return Answer::status(400, ""),
+            "no credit" => return Answer::status(402, ""),
             _ => return Answer::HangUp,
         };
         Answer::json(&json!({"choices": [{"message": {"content": content}}]}))
@@ -37,6 +38,9 @@ fn a_chat_model_gives_paraphrases_and_its_failure_is_one_pair() {
     let errors = json!([null, null, "paraphrase_error", "paraphrase_error", "unavailable"]);
     assert_eq!(each(pairs, "/error/kind"), errors);
     assert_eq!(folder.json("report r.json")["status"], "fail");
+
+    folder.rows("cases.jsonl", [json!({"input": "no credit"})]);
+    folder.refuses("fuzz c.json", "HTTP 402");
 }
 
 #[test]

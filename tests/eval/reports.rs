@@ -113,3 +113,18 @@ fn output_goes_through_a_link_and_keeps_permissions() {
     folder.refuses("report kept.json -o cases.jsonl", "would replace the input");
     folder.refuses("diff kept.json kept.json -o link.json", "would replace the input");
 }
+
+#[test]
+#[cfg(unix)]
+fn output_to_an_open_descriptor_is_added_to_what_it_has() {
+    let folder = Folder::with(json!({}), &["x"]);
+    std::os::unix::fs::symlink("/dev/stdout", folder.path("link")).unwrap();
+    for output in ["/dev/stdout >>", "link >>", "/dev/stderr 2>>", "/dev/fd/3 3>>"] {
+        folder.write("log", "earlier\n");
+        assert_eq!(folder.shell(&format!("curbi eval test c.json -o {output} log")).code, 0);
+        assert!(folder.read("log").starts_with("earlier\n{\n  \"report_version\""), "{output}");
+    }
+    folder.shell("curbi eval test c.json -o /dev/stdout > log");
+    let log = folder.read("log");
+    assert!(log.starts_with("{\n  \"report_version\"") && log.contains("\n}\ncurbi eval"), "{log}");
+}

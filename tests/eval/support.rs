@@ -77,6 +77,15 @@ impl Folder {
         self.command(line.split(' ')).output().unwrap().into()
     }
 
+    /// Runs a shell's `script`, in which `curbi` is the command.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Run {
+        let script = format!("curbi() {{ \"$0\" \"$@\"; }}; {script}; exit $?");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_curbi")]).current_dir(self.path(""));
+        shell.output().unwrap().into()
+    }
+
     /// The JSON document of a run that gives one.
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {

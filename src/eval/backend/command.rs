@@ -1,26 +1,24 @@
 //! A model in any language: a program that reads a request a line and writes a reply a line.
 
-use std::io::{self, BufRead, BufReader, Read as _, Write};
-use std::path::{Path, PathBuf};
-use std::process::{self, Child, Stdio};
+use std::path::{self, Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::endpoint::read_timeout;
+use super::process::Process;
 use super::protocol::Protocol;
 use super::secrets::Secrets;
-use super::{BackendInfo, LARGEST_REPLY, Model, Reply, Request};
+use super::{BackendInfo, LARGEST_REPLY, Model, Reply, Request, Void};
+use crate::Digest;
+use crate::data::parallel::lock;
+use crate::data::wording::excerpt;
 use crate::eval::decision::Decision;
-use crate::eval::error::{CallError, CallErrorKind, Fatal};
-use crate::eval::parallel::lock;
+use crate::eval::error::{CallError, CallErrorKind};
 use crate::eval::settings::{self, Read, Section};
-
-/// How long programs get to finish once their input has ended.
-const GRACE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Serialize)]
 pub(super) struct CommandSettings {
@@ -45,121 +43,142 @@ impl CommandSettings {
     }
 }
 
+/// Replies are paired with requests by their order, so one reply too many would shift every later
+/// answer to the wrong case. Each process's replies are therefore counted, to its very end.
 pub(super) struct Command {
     settings: CommandSettings,
     folder: PathBuf,
     /// A call takes one or starts one, so there are never more than there are calls at once.
-    idle: Mutex<Vec<Process>>,
+    idle: Mutex<Vec<Worker>>,
+    void: Mutex<Option<Void>>,
 }
 
+struct Worker {
+    process: Process,
+    /// The key of each request that it has been sent.
+    asked: Vec<Digest>,
+    replies: usize,
+}
+
+/// What tells a reply, valid or not, from any other line.
 #[derive(Deserialize)]
-struct ErrorLine {
-    error: String,
+struct Line {
+    probabilities: Option<IgnoredAny>,
+    error: Option<String>,
+    case_id: Option<String>,
+}
+
+impl Line {
+    fn as_reply(line: &[u8]) -> Option<Self> {
+        let line = serde_json::from_slice::<Self>(line).ok();
+        line.filter(|line| line.probabilities.is_some() || line.error.is_some())
+    }
+}
+
+fn quoted(line: &[u8]) -> String {
+    format!("`{}`", excerpt(String::from_utf8_lossy(line).trim(), 120))
 }
 
 impl Command {
     pub(super) fn new(settings: &CommandSettings, folder: &Path) -> Self {
         let folder = Path::new(".").join(folder);
-        Self { settings: settings.clone(), folder, idle: Mutex::default() }
+        Self { settings: settings.clone(), folder, idle: Mutex::default(), void: Mutex::default() }
     }
 
-    fn start(&self) -> Result<Process, CallError> {
+    fn timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.settings.timeout_s)
+    }
+
+    fn start(&self) -> Result<Worker, CallError> {
         let program = &self.settings.command[0];
-        let mut command = process::Command::new(program);
-        command.args(&self.settings.command[1..]).current_dir(&self.folder);
-        // Out of reach of the terminal's Ctrl-C, so that a call under way still gives its answer.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        Process::start(command).map_err(|error| {
-            CallError::fatal(Fatal::CannotStart, format!("cannot start {program:?}: {error}"))
-        })
+        // Platforms differ on whether a relative path starts at the parent's folder or the child's.
+        let is_path = program.contains(path::is_separator);
+        let path =
+            if is_path { path::absolute(self.folder.join(program)) } else { Ok(program.into()) };
+        let process = path.and_then(|path| {
+            let mut command = std::process::Command::new(path);
+            command.args(&self.settings.command[1..]).current_dir(&self.folder);
+            Process::start(command)
+        });
+        let process = process
+            .map_err(|error| CallError::fatal(format!("cannot start {program:?}: {error}")))?;
+        Ok(Worker { process, asked: Vec::new(), replies: 0 })
+    }
+
+    /// Lets a process finish, and makes sure that it had no more replies than requests.
+    fn retire(&self, Worker { process, asked, replies }: Worker) -> Result<(), CallError> {
+        let mut late =
+            process.last_lines(self.timeout()).filter(|line| Line::as_reply(line).is_some());
+        match late.nth(asked.len() - replies) {
+            Some(surplus) => Err(self.make_void(asked, &surplus)),
+            None => Ok(()),
+        }
+    }
+
+    fn make_void(&self, keys: Vec<Digest>, surplus: &[u8]) -> CallError {
+        let cause = format!(
+            "the program wrote a reply out of turn, {}, so that process's answers are void; \
+             write one line for each request",
+            quoted(surplus)
+        );
+        let error = CallError::fatal(&cause);
+        lock(&self.void).get_or_insert(Void { keys: Vec::new(), cause }).keys.extend(keys);
+        error
+    }
+
+    fn stray(&self, worker: Worker, line: &[u8]) -> CallError {
+        let fault = format!("{} is not a reply; send logs to standard error", quoted(line));
+        self.retire(worker).err().unwrap_or_else(|| CallError::invalid(fault))
     }
 }
 
 impl Model for Command {
-    /// A process is kept only after a line that is surely its reply. After anything else, its next
-    /// line could be taken for the answer to another case.
     fn decide(&self, request: &Request<'_>) -> Result<Reply, CallError> {
         let idle = lock(&self.idle).pop();
-        let process = idle.map_or_else(|| self.start(), Ok)?;
-        let protocol = &self.settings.protocol;
-        let line = process.ask(protocol.request(request) + "\n", self.settings.timeout_s)?;
-        let reply = match serde_json::from_slice(&line) {
-            Ok(ErrorLine { error }) => Err(CallError::new(CallErrorKind::Backend, error)),
-            Err(_) => Ok(protocol.reply(request, &line, &Secrets::default())?),
-        };
-        lock(&self.idle).push(process);
-        reply
-    }
-}
-
-impl Drop for Command {
-    fn drop(&mut self) {
-        let mut idle = lock(&self.idle);
-        for process in &mut *idle {
-            process.requests = None;
-        }
-        let start = Instant::now();
-        for process in &mut *idle {
-            while matches!(process.child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
-                thread::sleep(Duration::from_millis(1));
+        let mut worker = idle.map_or_else(|| self.start(), Ok)?;
+        let (protocol, start) = (&self.settings.protocol, Instant::now());
+        worker.asked.extend(request.key);
+        worker.process.write_line(protocol.request(request));
+        let text = worker.process.read_line(self.timeout()).map_err(|error| match error {
+            RecvTimeoutError::Timeout => {
+                let message = format!("no answer within {} s", self.settings.timeout_s);
+                CallError::new(CallErrorKind::Timeout, message)
             }
-        }
-    }
-}
-
-/// A running program. Pipes have no deadline, so a thread does the blocking reads and writes.
-struct Process {
-    child: Child,
-    /// Dropping this ends the program's input.
-    requests: Option<Sender<String>>,
-    replies: Receiver<Vec<u8>>,
-}
-
-impl Process {
-    fn start(mut command: process::Command) -> io::Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take().map(BufReader::new));
-        let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::channel());
-        let process = Self { child, requests: Some(requests), replies };
-        thread::Builder::new().spawn(move || {
-            let (mut stdin, mut stdout) = pipes?;
-            loop {
-                stdin.write_all(to_write.recv().ok()?.as_bytes()).ok()?;
-                let mut line = Vec::new();
-                if stdout.by_ref().take(LARGEST_REPLY + 1).read_until(b'\n', &mut line).ok()? == 0 {
-                    return None::<()>;
-                }
-                read.send(line).ok()?;
+            RecvTimeoutError::Disconnected => {
+                CallError::new(CallErrorKind::Unavailable, "the program ended without answering")
             }
         })?;
-        Ok(process)
+        if text.len() as u64 > LARGEST_REPLY {
+            return Err(super::reply_too_large());
+        }
+        let Some(line) = Line::as_reply(&text) else { return Err(self.stray(worker, &text)) };
+        worker.replies += 1;
+        if line.case_id.is_some_and(|id| id != request.id) {
+            return Err(self.make_void(worker.asked, &text));
+        }
+        // A hundredth of the call's time catches most surplus lines before more is paid for.
+        match worker.process.read_line(start.elapsed() / 100) {
+            Ok(more) if Line::as_reply(&more).is_some() => {
+                return Err(self.make_void(worker.asked, &more));
+            }
+            Ok(more) => return Err(self.stray(worker, &more)),
+            Err(_) => lock(&self.idle).push(worker),
+        }
+        match line.error {
+            Some(error) => Err(CallError::new(CallErrorKind::Backend, error)),
+            None => protocol.reply(request, &text, &Secrets::default()),
+        }
     }
 
-    fn ask(&self, line: String, timeout_s: f64) -> Result<Vec<u8>, CallError> {
-        if let Some(requests) = &self.requests {
-            // If the thread has gone, receiving says so.
-            let _ = requests.send(line);
+    fn finish(&self) -> Option<Void> {
+        let mut workers = std::mem::take(&mut *lock(&self.idle));
+        for worker in &mut workers {
+            worker.process.close_input();
         }
-        match self.replies.recv_timeout(Duration::from_secs_f64(timeout_s)) {
-            Ok(line) if line.len() as u64 > LARGEST_REPLY => Err(super::reply_too_large()),
-            Ok(line) => Ok(line),
-            Err(RecvTimeoutError::Timeout) => Err(CallError::new(
-                CallErrorKind::Timeout,
-                format!("no answer within {timeout_s} s"),
-            )),
-            Err(RecvTimeoutError::Disconnected) => Err(CallError::new(
-                CallErrorKind::Unavailable,
-                "the program ended without answering",
-            )),
+        for worker in workers {
+            // A surplus is noted in `void`.
+            let _ = self.retire(worker);
         }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Either fails only if the program has already gone.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        lock(&self.void).take()
     }
 }

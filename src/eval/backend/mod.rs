@@ -5,6 +5,7 @@ pub(crate) mod endpoint;
 mod label_map;
 mod mock;
 mod model;
+mod process;
 mod protocol;
 mod secrets;
 mod vendor;
@@ -16,8 +17,8 @@ use serde_json::{Map, Value};
 
 use self::command::{Command, CommandSettings};
 use self::mock::{Mock, MockSettings};
-pub(crate) use self::model::Shown;
-pub use self::model::{Health, HealthStatus, Model, Reply, Request};
+pub(crate) use self::model::{Health, HealthStatus, Model, Shown, Void};
+pub use self::model::{Reply, Request};
 use self::protocol::{Http, HttpSettings};
 use self::vendor::{Shape, Vendor, VendorSettings};
 use super::contract::{Contract, DEFAULT_BACKEND};
@@ -148,7 +149,8 @@ impl Backend {
         })
     }
 
-    /// A model of your own, which reports call `name`.
+    /// A model of your own, which reports call `name`. It is called from several threads at once,
+    /// and an error of its is that case's alone.
     ///
     /// ```
     /// use curbi_decisions::eval::{Backend, Reply, Request};
@@ -158,7 +160,10 @@ impl Backend {
     ///     Ok(Reply::new(request.labels().map(|_| share)))
     /// });
     /// ```
-    pub fn custom(name: &str, model: impl Model + 'static) -> Self {
+    pub fn custom(
+        name: &str,
+        model: impl Fn(&Request<'_>) -> Result<Reply, CallError> + Send + Sync + 'static,
+    ) -> Self {
         let (info, identity) = (BackendInfo::new(name, "custom"), Some(name.to_owned()));
         Self { info, model: Box::new(model), identity, is_aliased: false }
     }

@@ -5,26 +5,32 @@ use std::time::{Duration, Instant};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
+use crate::Digest;
 use crate::eval::answer::Origin;
 use crate::eval::decision::Decision;
 use crate::eval::error::CallError;
 use crate::eval::value::{Input, Object};
 use crate::word::words;
 
-/// Something that answers a decision. Any thread-safe function from a [`Request`] to a [`Reply`]
-/// is one; see [`Backend::custom`](super::Backend::custom).
-pub trait Model: Send + Sync {
-    /// Answers one request. It is called from several threads at once.
-    ///
-    /// # Errors
-    ///
-    /// An error is that case's, and the run goes on.
+/// Something that answers a decision, from several threads at once.
+pub(crate) trait Model: Send + Sync {
     fn decide(&self, request: &Request<'_>) -> Result<Reply, CallError>;
 
-    /// Whether the model is worth asking.
     fn health(&self) -> Health {
         Health::new(HealthStatus::Unknown, "no health check")
     }
+
+    /// Ends a run, and takes back any answers that cannot be trusted.
+    fn finish(&self) -> Option<Void> {
+        None
+    }
+}
+
+/// Answers that may have gone to the wrong cases.
+pub(crate) struct Void {
+    /// Their requests' keys.
+    pub(crate) keys: Vec<Digest>,
+    pub(crate) cause: String,
 }
 
 impl<F: Fn(&Request<'_>) -> Result<Reply, CallError> + Send + Sync> Model for F {
@@ -55,6 +61,8 @@ pub struct Request<'a> {
     pub(crate) input: &'a Input,
     pub(crate) decision: &'a Decision,
     pub(crate) shown: &'a [Shown],
+    /// What its answer is saved under, if it costs anything.
+    pub(crate) key: Option<Digest>,
     pub(crate) is_stopped: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -128,7 +136,7 @@ impl Reply {
 
 words! {
     /// Whether a model is worth asking.
-    pub enum HealthStatus {
+    pub(crate) enum HealthStatus {
         /// It said that it is.
         Ok = "ok",
         /// It is not, and nothing is sent.
@@ -140,14 +148,14 @@ words! {
 
 /// The result of a health check.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Health {
+pub(crate) struct Health {
     pub(crate) status: HealthStatus,
     pub(crate) detail: Option<String>,
 }
 
 impl Health {
     /// A status, and how it was found.
-    pub fn new(status: HealthStatus, detail: impl std::fmt::Display) -> Self {
+    pub(crate) fn new(status: HealthStatus, detail: impl std::fmt::Display) -> Self {
         Self { status, detail: Some(detail.to_string()) }
     }
 }

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::Digest;
 use crate::eval::backend::endpoint::{Address, Endpoint, EndpointSettings, Failure, read_timeout};
 use crate::eval::caller::Work;
 use crate::eval::contract::Contract;
-use crate::eval::error::{CallError, CallErrorKind, Result};
+use crate::eval::error::{CallError, CallErrorKind, Error, Result, Scope};
 use crate::eval::read::{self, Source};
 use crate::eval::render::object;
 use crate::eval::session::Session;
@@ -186,20 +187,20 @@ impl Paraphraser {
         if matches!(self.provider, Provider::Chat(..)) { Work::Waiting } else { Work::Computing }
     }
 
-    /// Up to `samples` rewordings of a case's text.
+    /// Up to `samples` rewordings of a case's text. The outer error ends the run.
     pub(super) fn reword(
         &self,
         (id, text): (&str, &str),
         samples: usize,
         seed: u64,
         session: &Session,
-    ) -> Result<Vec<String>, CallError> {
-        let mut texts = match &self.provider {
-            Provider::Identity => vec![text.to_owned()],
+    ) -> Result<Result<Vec<String>, CallError>> {
+        let texts = match &self.provider {
+            Provider::Identity => Ok(vec![text.to_owned()]),
             Provider::File(rows) => {
                 let row =
                     rows.get(&Key::Id(id.into())).or_else(|| rows.get(&Key::Text(text.into())));
-                row.cloned().unwrap_or_default()
+                Ok(row.cloned().unwrap_or_default())
             }
             Provider::Chat(chat, endpoint) => {
                 let instructions = chat.instructions.replace("{n}", &samples.to_string());
@@ -212,18 +213,23 @@ impl Paraphraser {
                         json!({"role": "user", "content": text}),
                     ],
                 });
-                session.remember(&(chat, id, &body), || ask(endpoint, &body), Result::is_ok)?
+                let key = Digest::of_bytes(json_text::of(&(chat, id, &body)).as_bytes());
+                match session.reuse_or(key, || ask(endpoint, &body), Result::is_ok)? {
+                    Err(error) if error.scope == Scope::Run => {
+                        return Err(Error::backend("paraphrase source", error.message));
+                    }
+                    texts => texts,
+                }
             }
         };
-        texts.truncate(samples);
-        Ok(texts)
+        Ok(texts.map(|texts| texts.into_iter().take(samples).collect()))
     }
 }
 
 fn ask(endpoint: &Endpoint, body: &str) -> Result<Vec<String>, CallError> {
     let fault = |message: &str| CallError::new(CallErrorKind::Paraphrase, message);
     let response = endpoint.post(body, |_| true).map_err(|failure| match failure {
-        Failure::Status { code, .. } => fault(&format!("HTTP {code}")),
+        Failure::Status { .. } => CallError { kind: CallErrorKind::Paraphrase, ..failure.into() },
         Failure::Broken(error) if error.kind == CallErrorKind::InvalidResponse => {
             fault(&error.message)
         }

@@ -13,7 +13,7 @@ use crate::eval::caller::Caller;
 use crate::eval::checks::{Check, Status};
 use crate::eval::contract::{Contract, ContractInfo};
 use crate::eval::dataset::Case;
-use crate::eval::error::{CallError, Result};
+use crate::eval::error::{CallError, Error, Result};
 use crate::eval::render::{
     self, Block, Document, Each, Entry, Format, Outline, object, short_hash,
 };
@@ -68,8 +68,7 @@ pub fn replay<'a>(
     let generators: HashMap<_, _> =
         drawn.map(|p| (p.name, Generator::new(p, report.decision(), &fuzzing.settings))).collect();
 
-    let caller = Caller::new(contract, backend, session, None);
-    let outcomes = caller.each("pairs", caller.work(), pairs.into_iter(), |pair| {
+    let send = |caller: &Caller<'_>, pair: &'a Pair| {
         let (case, id) = (&report.cases[pair.case], pair.id(&report.cases));
         let property = contract.properties.get(pair.property).or(fuzzing.config.get(pair.property));
         let original = caller.ask(&case.id, &case.input, None)?;
@@ -86,15 +85,18 @@ pub fn replay<'a>(
         let regenerated =
             generators.get(&pair.property).map(|generator| pair.comes_from(generator, case));
         Ok(Replayed { pair, case, regenerated, original, trials })
+    };
+    let (outcomes, backend) = Caller::scope(contract, backend, session, None, |caller| {
+        caller.each("pairs", caller.work(), pairs.into_iter(), |pair| send(caller, pair))
     })?;
 
     if let Some(error) = outcomes.iter().find_map(Replayed::error)
         && !outcomes.iter().any(Replayed::is_reproduced)
     {
-        return Err(caller.fault(format!("nothing was reproduced, but a call failed: {error}")));
+        let fault = format!("nothing was reproduced, but a call failed: {error}");
+        return Err(Error::backend(&backend.name, fault));
     }
-    let (contract, backend) = (contract.info(), caller.backend_info());
-    Ok(Replay { report, created_at: render::now(), contract, backend, outcomes })
+    Ok(Replay { report, created_at: render::now(), contract: contract.info(), backend, outcomes })
 }
 
 impl Fuzzing {

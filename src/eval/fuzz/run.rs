@@ -126,7 +126,7 @@ impl Plan {
                 Err(reason) => return Ok(Drawn::Skipped(reason)),
             };
             let texts =
-                source.reword((&case.id, &text), *samples, self.settings.seed, caller.session);
+                source.reword((&case.id, &text), *samples, self.settings.seed, caller.session)?;
             Ok(texts.map_or_else(Drawn::Failed, |texts| drawn(generator.reworded(case, texts))))
         })
     }

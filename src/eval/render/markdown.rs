@@ -7,54 +7,73 @@ use itertools::Itertools;
 
 use super::{Block, Outline};
 use crate::Printable;
-use crate::eval::checks::Check;
+use crate::data::wording::excerpt;
 
-/// A comment holds 65,536 characters.
+/// A comment holds 65,536 characters. The rest is room for the notes that say what was left out.
+const MOST_BYTES: usize = 64_000;
 const MOST_ROWS: usize = 100;
+const LONGEST_TEXT: usize = 300;
 
 pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let status = outline.status.shouted();
-    writeln!(out, "## {} · {status}", literal(&outline.title))?;
-    writeln!(out, "\n**{status}**: {}.", outline.verdict)?;
-    if !outline.checks.is_empty() {
-        let worst_first = outline.checks.iter().sorted_by_key(|check| Reverse(check.status));
-        writeln!(out, "\n### Checks")?;
-        table(&["status", "gate", "result"], worst_first.map(Check::row), out)?;
-    }
-    for block in outline.summary.iter().chain(&outline.details).filter(|block| !block.is_empty()) {
+    let (title, status) = (literal(&outline.title), outline.status.shouted());
+    let mut page = format!("## {title} · {status}\n\n**{status}**: {}.\n", outline.verdict);
+    let worst_first = outline.checks.iter().sorted_by_key(|check| Reverse(check.status));
+    let checks = worst_first.map(|check| row(check.row()));
+    table(&mut page, "Checks", &["status", "gate", "result"], checks);
+    for block in outline.summary.iter().chain(&outline.details) {
         match block {
             Block::Facts(facts) => {
-                let rows = facts.iter().map(|(name, fact)| vec![(*name).into(), fact.clone()]);
-                table(&["", ""], rows, out)?;
+                table(
+                    &mut page,
+                    "",
+                    &["", ""],
+                    facts.iter().map(|(name, fact)| row([name, &**fact])),
+                );
             }
             Block::Table { title, header, rows } => {
-                writeln!(out, "\n### {}", literal(title))?;
-                table(header, rows.iter().cloned(), out)?;
+                table(&mut page, title, header, rows.iter().map(row));
             }
             Block::List { title, total, entries } => {
-                writeln!(out, "\n### {title} ({} of {total})\n\n| | |\n|---|---|", entries.len())?;
-                for entry in entries {
+                let rows = entries.iter().map(|entry| {
                     let lines = entry.lines.iter().map(|line| cell(line)).format("<br>");
-                    writeln!(out, "| {} | {lines} |", cell(&entry.name))?;
-                }
+                    format!("| {} | {lines} |\n", cell(&entry.name))
+                });
+                table(
+                    &mut page,
+                    &format!("{title} ({} of {total})", entries.len()),
+                    &["", ""],
+                    rows,
+                );
             }
         }
     }
-    Ok(())
+    out.write_all(page.as_bytes())
 }
 
+/// Adds as many of `rows` as there is room for.
 fn table(
+    page: &mut String,
+    title: &str,
     header: &[impl AsRef<str>],
-    rows: impl ExactSizeIterator<Item = Vec<String>>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let more = rows.len().saturating_sub(MOST_ROWS);
-    writeln!(out, "\n| {} |", header.iter().map(|name| cell(name.as_ref())).format(" | "))?;
-    writeln!(out, "|{}", "---|".repeat(header.len()))?;
-    for row in rows.take(MOST_ROWS) {
-        writeln!(out, "| {} |", row.iter().map(|text| cell(text)).format(" | "))?;
+    rows: impl ExactSizeIterator<Item = String>,
+) {
+    let mut more = rows.len();
+    if more > 0 && !title.is_empty() {
+        page.extend(["\n### ", &literal(title), "\n"]);
     }
-    if more > 0 { writeln!(out, "\n…and {more} more, in the JSON.") } else { Ok(()) }
+    let mut head = format!("\n{}|{}\n", row(header), "---|".repeat(header.len()));
+    for row in rows.take(MOST_ROWS) {
+        if page.len() + head.len() + row.len() > MOST_BYTES {
+            break;
+        }
+        page.extend([std::mem::take(&mut head), row]);
+        more -= 1;
+    }
+    page.extend((more > 0).then(|| format!("\n…and {more} more, in the JSON.\n")));
+}
+
+fn row(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
+    format!("| {} |\n", cells.into_iter().map(|text| cell(text.as_ref())).format(" | "))
 }
 
 fn cell(text: &str) -> String {
@@ -64,7 +83,7 @@ fn cell(text: &str) -> String {
 /// `text` as itself. Escapes do not stop GitHub from linking an address or calling an `@name`, so
 /// anything but plain words and numbers goes in a code span.
 fn literal(text: &str) -> String {
-    let text = Printable(text).to_string();
+    let text = Printable(excerpt(text, LONGEST_TEXT)).to_string();
     let is_plain = |c: char| c.is_alphanumeric() || " .,%()+-·".contains(c);
     if text.chars().all(is_plain) && !text.to_lowercase().contains("www.") {
         return text;

@@ -6,7 +6,6 @@ mod diff;
 mod output;
 mod replay;
 mod report;
-mod rescue;
 mod run;
 mod test;
 mod validate;

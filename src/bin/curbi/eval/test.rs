@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use curbi_decisions::eval::{self, Dataset, LARGEST_SEED, Mode, Options, PropertyName};
+use curbi_decisions::eval::{self, Dataset, LARGEST_SEED, Mode, Options, PropertyName, Session};
 use curbi_decisions::html;
 
-use super::calls::{BackendArgs, HealthArgs};
+use super::calls::{self, BackendArgs, HealthArgs};
 use super::output::Output;
-use super::rescue::Rescue;
 use super::{keep, read_contract, source};
 use crate::terminal::{self, Status};
 
@@ -66,19 +65,31 @@ pub fn run(args: Args, mode: Mode) -> Result<Status> {
         max_concurrency: args.max_concurrency.map(usize::from),
         skip_healthcheck: args.health.no_healthcheck,
     };
-    let rescue = Rescue::new(args.resume, args.output.file.as_deref())?;
-
-    let report = eval::evaluate(&contract, dataset, &backend, &options, &rescue.session);
-    rescue.bar.finish_and_clear();
-    let (error, is_cut_short) = match report {
-        Ok(report) => match args.output.deliver(keep(report), html::report) {
-            Ok(status) => return Ok(status),
-            Err(error) => (error, false),
-        },
-        Err(eval::Error::Interrupted) => return Ok(rescue.save(Status::Interrupted)),
-        Err(error @ eval::Error::KeyRefused { .. }) => (error.into(), true),
-        Err(error) => (error.into(), false),
+    let session = match &args.resume {
+        Some(path) => Session::resume(source(path)?)?,
+        None => Session::default(),
     };
-    let status = terminal::report(&error);
-    Ok(if is_cut_short || rescue.session.answers() > 0 { rescue.save(status) } else { status })
+    let (session, bar) = calls::with_bar(session.saving_beside(args.output.file.as_deref()));
+    let session = keep(session);
+    ctrlc::set_handler(|| interrupt(session)).context("cannot listen for Ctrl-C")?;
+
+    let report = eval::evaluate(&contract, dataset, &backend, &options, session);
+    bar.finish_and_clear();
+    let status = match report {
+        Ok(report) => args.output.deliver(keep(report), html::report),
+        Err(eval::Error::Interrupted) => Ok(Status::Interrupted),
+        Err(error) => Err(error.into()),
+    };
+    let status = status.unwrap_or_else(|error| terminal::report(&error));
+    session.close(matches!(status, Status::Yes | Status::No))?.iter().for_each(terminal::note);
+    Ok(status)
+}
+
+/// The first Ctrl-C waits for the calls under way, which are paid for. A second does not.
+fn interrupt(session: &Session) {
+    if session.is_stopped() {
+        std::process::exit(Status::Interrupted as i32);
+    }
+    session.stop();
+    terminal::note("stopping after the calls under way; Ctrl-C again stops at once");
 }

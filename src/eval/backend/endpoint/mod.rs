@@ -3,26 +3,28 @@
 mod settings;
 
 use std::io::{ErrorKind, Read};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use ureq::http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
-use ureq::http::{self, HeaderMap, HeaderName, HeaderValue};
+use ureq::http::header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, RETRY_AFTER};
+use ureq::http::{self, HeaderMap, HeaderName, HeaderValue, Version};
 use ureq::{Agent, AsSendBody, Timeout};
 
 pub(crate) use self::settings::{Address, EndpointSettings, read_timeout};
 use super::secrets::Secrets;
 use super::{Health, HealthStatus, LARGEST_REPLY};
-use crate::eval::error::{CallError, CallErrorKind, Fatal};
+use crate::eval::error::{CallError, CallErrorKind, Scope};
 use crate::eval::metrics::MOST_CONCURRENCY;
 
-/// Statuses that say "not now".
-const BUSY: [u16; 5] = [429, 502, 503, 504, 529];
 /// The longest that a server's `Retry-After` may hold a call.
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 
 pub(crate) struct Endpoint {
     settings: EndpointSettings,
     agent: Agent,
+    health_agent: Option<Agent>,
+    /// Whether the server has ever left a connection open, which a later call may then be given.
+    keeps_alive: AtomicBool,
     headers: HeaderMap,
     pub(crate) secrets: Secrets,
 }
@@ -37,10 +39,13 @@ pub(crate) struct Response {
 pub(crate) enum Failure {
     Status {
         code: u16,
-        retry_after: Duration,
+        /// How long the server asks us to wait, if another attempt may succeed.
+        retry_after: Option<Duration>,
     },
     /// Nothing was sent, so sending again cannot pay twice.
     NotConnected(CallError),
+    /// The server closed the connection before any reply.
+    Closed(CallError),
     Broken(CallError),
 }
 
@@ -68,8 +73,18 @@ impl Endpoint {
             headers.extend(HeaderName::try_from(name).ok().zip(Some(value)));
             secrets.add(key);
         }
-        let agent = agent(settings, &settings.url);
-        Ok(Self { settings: settings.clone(), agent, headers, secrets })
+        let client = |address: &Address| {
+            let deadline = Duration::from_secs_f64(settings.timeout_s);
+            Ok::<_, String>(crate::http::agent(&address.url, deadline, MOST_CONCURRENCY))
+        };
+        Ok(Self {
+            agent: client(&settings.url)?,
+            health_agent: settings.health_url.as_ref().map(client).transpose()?,
+            keeps_alive: AtomicBool::new(false),
+            settings: settings.clone(),
+            headers,
+            secrets,
+        })
     }
 
     /// Posts JSON, trying again while that is safe and allowed. `wait` sleeps, and tells whether
@@ -84,9 +99,7 @@ impl Endpoint {
             let result = self.attempt(body);
             let pause = match &result {
                 Err(Failure::NotConnected(_)) => backoff,
-                Err(Failure::Status { code, retry_after }) if BUSY.contains(code) => {
-                    backoff.max(*retry_after)
-                }
+                Err(Failure::Status { retry_after: Some(asked), .. }) => backoff.max(*asked),
                 _ => return result,
             };
             if !wait(pause) {
@@ -98,16 +111,36 @@ impl Endpoint {
     }
 
     fn attempt(&self, body: &str) -> Result<Response, Failure> {
-        let request = http::Request::post(self.settings.url.url.as_str());
-        let (head, mut body) = self.send(&self.agent, request, body)?.into_parts();
+        let send = |max_idle_age| {
+            let request = http::Request::post(self.settings.url.url.as_str());
+            self.send(&self.agent, request, body, max_idle_age)
+        };
+        let may_reuse = self.keeps_alive.load(Ordering::Relaxed);
+        let response = match send(self.agent.config().max_idle_age()) {
+            // Any server may close an idle connection just as it is used, so this is no retry.
+            Err(Failure::Closed(_)) if may_reuse => send(Duration::ZERO),
+            other => other,
+        };
+        let (head, mut body) = response?.into_parts();
+        let has_header = |name: &str, word: &str| {
+            head.headers
+                .get(name)
+                .is_some_and(|v| v.as_bytes().eq_ignore_ascii_case(word.as_bytes()))
+        };
+        if head.version == Version::HTTP_11 && !has_header(CONNECTION.as_str(), "close") {
+            self.keeps_alive.store(true, Ordering::Relaxed);
+        }
         // Counted after any decompression, so that a small reply cannot swell past the limit.
         let mut bytes = Vec::new();
         let read = body.as_reader().take(LARGEST_REPLY + 1).read_to_end(&mut bytes);
         if !head.status.is_success() {
-            let retry_after = retry_after(&head.headers).unwrap_or_default().min(LONGEST_WAIT);
-            return Err(Failure::Status { code: head.status.as_u16(), retry_after });
+            let code = head.status.as_u16();
+            let may_retry = has_header("x-should-retry", "true")
+                || is_busy(code) && !has_header("x-should-retry", "false");
+            let wait = retry_after(&head.headers).map_or(Duration::ZERO, |w| w.min(LONGEST_WAIT));
+            return Err(Failure::Status { code, retry_after: may_retry.then_some(wait) });
         }
-        match read.map_err(|error| self.failure(&error.into()))? as u64 {
+        match read.map_err(|error| Failure::Broken(self.failure(&error.into()).into()))? as u64 {
             ..=LARGEST_REPLY => Ok(Response { headers: head.headers, body: bytes }),
             _ => Err(Failure::Broken(super::reply_too_large())),
         }
@@ -118,6 +151,7 @@ impl Endpoint {
         agent: &Agent,
         mut request: http::request::Builder,
         body: impl AsSendBody,
+        max_idle_age: Duration,
     ) -> Result<http::Response<ureq::Body>, Failure> {
         if let Some(headers) = request.headers_mut() {
             headers.clone_from(&self.headers);
@@ -125,7 +159,8 @@ impl Endpoint {
         let request = request.body(body).map_err(|error| self.failure(&error.into()))?;
         // Just inside the whole call's deadline, so that ureq names the step that ran out of time.
         let connecting = Some(Duration::from_secs_f64(self.settings.timeout_s * 0.95));
-        let request = agent.configure_request(request).timeout_resolve(connecting);
+        let request =
+            agent.configure_request(request).max_idle_age(max_idle_age).timeout_resolve(connecting);
         agent.run(request.timeout_connect(connecting).build()).map_err(|error| self.failure(&error))
     }
 
@@ -143,12 +178,6 @@ impl Endpoint {
                 self.secrets.hide(&format!("{what}: {error}")),
             )
         };
-        let is_midway = |kind| {
-            matches!(
-                kind,
-                BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | UnexpectedEof
-            )
-        };
         match error {
             ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
                 Failure::NotConnected(timeout("connection"))
@@ -157,19 +186,23 @@ impl Endpoint {
             ureq::Error::HostNotFound | ureq::Error::ConnectionFailed => {
                 Failure::NotConnected(unavailable("cannot connect"))
             }
-            ureq::Error::Io(cause) if !is_midway(cause.kind()) => {
-                Failure::NotConnected(unavailable("cannot connect"))
-            }
+            ureq::Error::Io(cause) => match cause.kind() {
+                BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => {
+                    Failure::Closed(unavailable("the connection was closed"))
+                }
+                InvalidData => Failure::Broken(unavailable("the connection failed")),
+                _ => Failure::NotConnected(unavailable("cannot connect")),
+            },
             _ => Failure::Broken(unavailable("the connection failed")),
         }
     }
 
     pub(super) fn health(&self) -> Health {
-        let Some(address) = &self.settings.health_url else {
+        let (Some(address), Some(agent)) = (&self.settings.health_url, &self.health_agent) else {
             return Health::new(HealthStatus::Unknown, "no health_url configured");
         };
         let request = http::Request::get(address.url.as_str());
-        match self.send(&agent(&self.settings, address), request, ()) {
+        match self.send(agent, request, (), Duration::ZERO) {
             Ok(response) => {
                 let is_ok = response.status().is_success();
                 let status = if is_ok { HealthStatus::Ok } else { HealthStatus::Unhealthy };
@@ -180,8 +213,9 @@ impl Endpoint {
     }
 }
 
-fn agent(settings: &EndpointSettings, address: &Address) -> Agent {
-    crate::http::agent(&address.url, Duration::from_secs_f64(settings.timeout_s), MOST_CONCURRENCY)
+/// Whether a status says "not now".
+fn is_busy(code: u16) -> bool {
+    matches!(code, 408 | 409 | 425 | 429 | 500..)
 }
 
 /// How long the server asks us to wait: `retry-after-ms`, else `Retry-After` as seconds or a date.
@@ -200,14 +234,16 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 impl From<Failure> for CallError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Status { code: 401, .. } => Self::fatal(Fatal::KeyRefused, "HTTP 401"),
+            Failure::Status { code: 401, .. } => Self::fatal("HTTP 401: the key was refused"),
+            Failure::Status { code: 402, .. } => Self::fatal("HTTP 402: there is no credit left"),
             Failure::Status { code, .. } => {
-                let is_busy = BUSY.contains(&code);
                 let kind =
-                    if is_busy { CallErrorKind::Unavailable } else { CallErrorKind::Backend };
-                Self::new(kind, format!("HTTP {code}"))
+                    if is_busy(code) { CallErrorKind::Unavailable } else { CallErrorKind::Backend };
+                let error = Self::new(kind, format!("HTTP {code}"));
+                // One 403 may be a content filter's; many are the key's.
+                if code == 403 { Self { scope: Scope::MaybeRun, ..error } } else { error }
             }
-            Failure::NotConnected(error) | Failure::Broken(error) => error,
+            Failure::NotConnected(error) | Failure::Closed(error) | Failure::Broken(error) => error,
         }
     }
 }
