@@ -26,6 +26,10 @@ macro_rules! words {
             }
         }
 
+        impl $crate::word::Word for $name {
+            const ALL: &'static [Self] = &[$(Self::$variant),+];
+        }
+
         impl std::str::FromStr for $name {
             type Err = $crate::word::UnknownWord;
 
@@ -50,6 +54,13 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+/// An enum that [`words`] declared.
+#[allow(dead_code, reason = "only some features list an enum's values")]
+pub(crate) trait Word: Copy + PartialEq + std::fmt::Display + 'static {
+    /// Every value, in order.
+    const ALL: &'static [Self];
+}
 
 /// A text that names none of an enum's values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
