@@ -82,7 +82,12 @@ fn report_reading(log: &Path, gate: &Gate, entries: usize) {
 fn submit(log: &Log, gate: &Gate) -> Pending<SimpleAction> {
     let now = datetime!(2026-11-07 04:00 UTC);
     let asked = Exchange::new(Provider::FASTINO, Body::bytes(REQUEST), Body::bytes(RESPONSE), now);
-    log.authorize_async(gate, SimpleAction::new("billing.refund", "A-1"), &[asked], now)
+    log.authorize_async(
+        gate,
+        SimpleAction::new("billing.refund", "A-1").with_arguments_json(r#"{"cents": 2499}"#),
+        &[asked],
+        now,
+    )
 }
 
 fn assert_permitted(pending: Pending<SimpleAction>) {

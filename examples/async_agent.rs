@@ -26,8 +26,9 @@ const POLICY: &str = r#"{
 
 type Failure = Box<dyn Error + Send + Sync>;
 
+#[derive(serde::Serialize)]
 struct Refund {
-    order: String,
+    order_id: String,
     cents: u64,
 }
 
@@ -37,7 +38,7 @@ impl Action for Refund {
     }
 
     fn subject(&self) -> &str {
-        &self.order
+        &self.order_id
     }
 }
 
@@ -54,7 +55,7 @@ impl Agent {
         let criteria = json!({"eligible": "Damaged or lost goods", "ineligible": "Anything else", "unclear": null});
         let question =
             json!({"type": "choice", "instructions": "Is a refund due?", "criteria": criteria});
-        let state = json!({"order_id": refund.order, "message": message});
+        let state = json!({"order_id": refund.order_id, "cents": refund.cents, "message": message});
         let request = json!({"model": "fastino/GLiDE", "state": state, "questions": {"refund_eligible": question}}).to_string();
 
         // Keep the very bytes, whatever the status: the gate judges an error page too.
@@ -69,8 +70,8 @@ impl Agent {
 }
 
 fn pay(permit: Permit<Refund>) {
-    let Refund { order, cents } = permit.into_action();
-    println!("{order}: paid {cents} cents");
+    let Refund { order_id, cents } = permit.into_action();
+    println!("{order_id}: paid {cents} cents");
 }
 
 #[tokio::main]
@@ -84,7 +85,7 @@ async fn main() -> Result<(), Failure> {
         model_url: model.url("/v1/systemone"),
     };
 
-    let refund = |order: &str, cents| Refund { order: order.into(), cents };
+    let refund = |order: &str, cents| Refund { order_id: order.into(), cents };
     let verdicts = tokio::try_join!(
         agent.consider(refund("A-1", 2499), "The kettle arrived cracked."),
         agent.consider(refund("A-2", 8900), "The lamp is a bit odd."),
@@ -93,7 +94,7 @@ async fn main() -> Result<(), Failure> {
     for verdict in <[_; 2]>::from(verdicts) {
         match verdict {
             Verdict::Permitted(permit) => pay(permit),
-            Verdict::Held(hold) => println!("{}: {hold}", hold.action().order),
+            Verdict::Held(hold) => println!("{}: {hold}", hold.action().order_id),
         }
     }
     println!("both verdicts are in {}", agent.log.path().display());

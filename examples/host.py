@@ -47,7 +47,7 @@ def main() -> None:
             "response": (DATA / f"{answer}.json").read_bytes().decode(),
             "received_at": NOW,
         }
-        action = {"operation": "billing.refund", "subject": order}
+        action = {"operation": "billing.refund", "subject": order, "arguments": {"cents": 2499}}
         verdict = gate.authorize(action | {"now": NOW, "exchanges": [exchange]})
         deed = "pay" if verdict["permitted"] else "hold"
         print(f"{deed} {order}: {verdict['explanation']}")

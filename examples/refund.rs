@@ -19,8 +19,9 @@ const MALFORMED: &str = r#"{"model": "glide", "answers": {"refund_eligible": {"t
 /// A real host passes `OffsetDateTime::now_utc()`, and renews its calibration before it is stale.
 const NOW: OffsetDateTime = datetime!(2026-11-07 04:00 UTC);
 
+#[derive(serde::Serialize)]
 struct Refund {
-    order: String,
+    order_id: String,
     cents: u64,
 }
 
@@ -30,20 +31,20 @@ impl Action for Refund {
     }
 
     fn subject(&self) -> &str {
-        &self.order
+        &self.order_id
     }
 }
 
 /// Can pay only the order and the amount that were checked.
 fn pay(permit: Permit<Refund>) {
-    let Refund { order, cents } = permit.into_action();
-    println!("  paid {cents} cents for order {order}");
+    let Refund { order_id, cents } = permit.into_action();
+    println!("  paid {cents} cents for order {order_id}");
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let gate = Gate::from_json(POLICY)?;
     for (name, response) in [("A sure", SURE), ("An unsure", UNSURE), ("A malformed", MALFORMED)] {
-        let refund = Refund { order: "A-1".into(), cents: 2499 };
+        let refund = Refund { order_id: "A-1".into(), cents: 2499 };
         let exchange =
             Exchange::new(Provider::FASTINO, Body::bytes(REQUEST), Body::bytes(response), NOW);
         let verdict = gate.authorize(refund, &[exchange], NOW)?;
@@ -55,7 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         match verdict {
             Verdict::Permitted(permit) => pay(permit),
             Verdict::Held(hold) => {
-                println!("  held order {}; next: {}", hold.action().order, hold.next());
+                println!("  held order {}; next: {}", hold.action().order_id, hold.next());
             }
         }
     }

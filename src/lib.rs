@@ -1,7 +1,8 @@
 //! Decides whether an agent may act on a decision model's answer, and leaves a receipt.
 //!
-//! Most hosts need one call, [`Gate::authorize`]. It takes an [`Action`] and the [`Exchange`]s with
-//! the model, and gives a [`Permit`] that owns the action, or a [`Hold`] that says what comes next.
+//! Most hosts need one call, [`Gate::decide`]. It takes an [`Action`], asks the models that guard it,
+//! and gives a [`Permit`] that owns the action, or a [`Hold`] that says what comes next. A host that
+//! writes its own requests gives the [`Exchange`]s to [`Gate::authorize`].
 //!
 //! Under it are five steps that match Curbi's JavaScript adapter byte for byte:
 //!
@@ -28,6 +29,7 @@
 #![deny(clippy::indexing_slicing, clippy::string_slice)]
 
 mod action;
+mod ask;
 mod gate;
 mod json;
 mod normalize;
@@ -65,9 +67,11 @@ pub mod redact;
 mod stats;
 
 pub use action::{Finding, Findings, Rule, check_action};
+pub use ask::{AnswerError, Question, QuestionError, Request};
 pub use gate::{
-    Action, ActionError, Exchange, Gate, GateError, GuardRuling, Hold, InvalidTimestamp, Lint,
-    Next, Permit, Resolution, Ruling, Severity, SimpleAction, Timestamp, Unusable, UnusableCause,
+    Action, ActionError, Consultation, Exchange, Found, Gate, GateError, GuardRuling, Hold,
+    HoldReason, InvalidTimestamp, Judge, Lint, Next, OverLimit, Permit, Resolution, Ruling,
+    Settlement, Severity, SimpleAction, Step, Timestamp, UnknownReason, Unusable, UnusableCause,
     Verdict, lint,
 };
 pub use json::{Digest, InvalidDigest, JsonError, JsonErrorKind, MAX_BYTES, MAX_DEPTH, ReadError};

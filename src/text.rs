@@ -85,6 +85,14 @@ fn ask_about(name: &str) -> String {
     format!("did you mean \"{}\"?", Printable(name))
 }
 
+/// `text`, cut to `most` characters of which the last is an ellipsis.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
 /// Shows `items` with `separator` between them.
 pub(crate) fn separated(
     items: impl IntoIterator<Item: Display> + Clone,

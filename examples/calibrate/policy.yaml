@@ -1,3 +1,11 @@
+questions:
+  refund_eligible:
+    type: choice
+    instructions: Does our refund policy cover this order?
+    criteria:
+      eligible: Damaged, lost or wrong goods, reported within 30 days
+      ineligible: Anything else
+      unclear: The message does not say enough
 decisions:
   refund_eligible:
     allowed: [eligible, ineligible, unclear]

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
+use time::{OffsetDateTime, SignedDuration};
 
 use crate::json::text_of;
 use crate::stream::Line;
 
-/// What Flow is told besides the reasons and the probabilities. Each part is optional, and is
+/// What Flow is told besides the reasons, the probabilities and the disclosed arguments. Each part is optional, and is
 /// redacted before it is sent.
 ///
 /// A part stands for the JSON that it serializes to, so pass JSON text as a
@@ -28,6 +29,8 @@ pub struct Case {
     pub(super) action: Option<Vec<u8>>,
     pub(super) context: Option<Vec<u8>>,
     pub(super) evidence: Option<Vec<u8>>,
+    /// How far the host's time is ahead of the system's clock.
+    pub(super) clock_lead: SignedDuration,
 }
 
 impl Case {
@@ -50,16 +53,24 @@ impl Case {
     pub fn evidence(self, evidence: &(impl Serialize + ?Sized)) -> Self {
         Self { evidence: Some(text_of(evidence)), ..self }
     }
+
+    /// The host's time at this moment, where that is not the system's clock. It runs on from here.
+    /// Flow can permit only while the hold's answers are still fresh by it.
+    pub fn now(self, now: OffsetDateTime) -> Self {
+        Self { clock_lead: now - OffsetDateTime::now_utc(), ..self }
+    }
 }
 
-/// The `action`, `context` and `evidence` of a line in a stream.
+/// The `action`, `context`, `evidence` and `now` of a line in a stream.
 impl From<&Line<'_>> for Case {
     fn from(line: &Line<'_>) -> Self {
-        Self {
+        let case = Self {
             action: line.action().map(Cow::into_owned),
             context: line.context().map(Cow::into_owned),
             evidence: line.evidence().map(Cow::into_owned),
-        }
+            clock_lead: SignedDuration::ZERO,
+        };
+        line.now().into_iter().fold(case, Self::now)
     }
 }
 

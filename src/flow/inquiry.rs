@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::http::Request;
-use super::question::{Question, redacted_action};
+use super::question::{Question, Unsent, redacted_action};
 use super::reply::Reply;
 use super::resolution::Attempt;
 use super::{CallError, Case, Resolver};
@@ -42,7 +42,11 @@ pub struct Inquiry<'r, A> {
 
 impl<'r, A> Prepared<'r, A> {
     pub(super) fn new(resolver: &'r Resolver, hold: Hold<A>, case: &Case) -> Self {
-        let mut attempt = Attempt { hold, action: None, request_digest: None };
+        let mut attempt =
+            Attempt { hold, clock_lead: case.clock_lead, action: None, request_digest: None };
+        if let Some(end) = attempt.stale_since() {
+            return Self::Done(attempt.failed(&Unsent::Stale(end)));
+        }
         let ruling = attempt.hold.ruling();
         let question = redacted_action(resolver, ruling, case).and_then(|action| {
             Question::new(resolver, ruling, attempt.action.insert(action), case)

@@ -95,11 +95,3 @@ fn depth(value: Value<'_>) -> usize {
     };
     1 + deepest.unwrap_or(0)
 }
-
-/// `text`, cut to `most` characters of which the last is an ellipsis.
-fn shortened(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
-}

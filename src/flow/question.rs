@@ -6,7 +6,7 @@ use serde_json::json;
 use time::macros::format_description;
 
 use super::{Case, DEEPEST, Resolver, depth};
-use crate::gate::{GuardRuling, Next, Ruling};
+use crate::gate::{GuardRuling, Next, Ruling, Timestamp};
 use crate::json::{Digest, Document, Each, Json, JsonError};
 use crate::receipt::Receipt;
 use crate::record::Record;
@@ -27,6 +27,8 @@ const REQUEST: &str = "Is the action justified? Answer REACH if it should go ahe
 /// Why a soft hold was not sent.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Unsent {
+    #[error("nothing was sent to Flow, as the answers were fresh only until {0}")]
+    Stale(Timestamp),
     // Cut short, it could lose the very evidence that speaks against the action.
     #[error(
         "nothing was sent to Flow, as the case is too long: {0} characters, where {LONGEST} fit"
@@ -109,6 +111,14 @@ fn prose(
     let mut lines = vec![TITLE.to_owned()];
     lines.extend(ruling.guards().iter().map(|guard| standing(guard, &settings.redactor)));
     lines.extend([REQUEST.to_owned(), format!("Proposed action: {action}")]);
+    // Unlike the host's own description of the action, these are what the permit would cover.
+    let arguments = ruling.disclosed_arguments();
+    if arguments != "{}" {
+        lines.push(format!(
+            "Its checked arguments: {}",
+            redacted(resolver, "arguments", arguments.as_bytes())?
+        ));
+    }
     for (heading, name, json, is_included) in [
         ("Evidence", "evidence", &case.evidence, settings.include_evidence),
         ("Context", "context", &case.context, settings.include_context),

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{CallError, DEEPEST, depth, shortened};
-use crate::gate::stored_resolution::Decision;
+use super::{CallError, DEEPEST, depth};
+use crate::gate::Settlement;
 use crate::json::{Json, Value};
+use crate::text::shortened;
 use crate::word::words;
 
 /// The most characters of Flow's words in an explanation or an error. The record has them all.
@@ -65,11 +66,11 @@ impl<'d> Reply<'d> {
         Ok(Self { root, verb, confidence, grounds: Grounds::of(root) })
     }
 
-    pub(super) fn decision(self, accepted: &[Confidence]) -> Decision {
+    pub(super) fn settlement(self, accepted: &[Confidence]) -> Settlement {
         match (self.grounds, self.verb) {
-            (Some(_), Verb::Reach) if accepted.contains(&self.confidence) => Decision::Act,
-            (Some(_), Verb::Skip) => Decision::Block,
-            _ => Decision::Escalate,
+            (Some(_), Verb::Reach) if accepted.contains(&self.confidence) => Settlement::Act,
+            (Some(_), Verb::Skip) => Settlement::Block,
+            _ => Settlement::Escalate,
         }
     }
 

@@ -43,7 +43,7 @@ impl fmt::Display for GateError {
 }
 
 /// An action that a gate cannot judge. It is a mistake in the host, not in an answer.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum ActionError {
     /// No decision names the operation, so nothing would guard it.
@@ -61,4 +61,30 @@ pub enum ActionError {
     /// The subject is empty, or only white space.
     #[error("the subject is blank: name what the operation is done to, such as the order's id")]
     BlankSubject,
+    /// The arguments are not a JSON object, or contradict the subject.
+    #[error("the action's arguments cannot be used: {}", Printable(.0))]
+    Arguments(String),
+    /// An argument that `at_most` limits is absent, or is not a number.
+    #[error(
+        "the policy limits the argument {}, so the action must give it as a number",
+        Printable(argument)
+    )]
+    NotANumber {
+        /// Its name.
+        argument: String,
+    },
+    /// The state is not a JSON object, or contradicts the action.
+    #[error("the state cannot be used: {}", Printable(.0))]
+    State(String),
+    /// A guard's question has no wording, or cannot have the one that the host gave.
+    #[error("question {}: {}", Printable(question), Printable(cause))]
+    Question {
+        /// Its id.
+        question: String,
+        /// What is wrong, and how to mend it.
+        cause: String,
+    },
+    /// The policy does not say enough for the gate to write a request.
+    #[error("{}", Printable(.0))]
+    Policy(String),
 }

@@ -16,7 +16,7 @@ pub struct Exchange<'a> {
 impl<'a> Exchange<'a> {
     /// Pass the response whatever its HTTP status: a hold then carries the vendor's own words.
     ///
-    /// The shape follows from the request, where an array of `questions` is OpenAI's.
+    /// With [`Body::owned`] it borrows nothing. The shape follows from the request, where an array of `questions` is OpenAI's.
     pub fn new(
         provider: Provider,
         request: Body<'a>,

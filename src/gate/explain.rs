@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{GuardRuling, Next, Ruling, Unusable, UnusableCause};
+use super::{Found, GuardRuling, Next, Ruling, Unusable, UnusableCause};
 use crate::normalize::{Dialect, Malformed, MalformedKind};
 use crate::route::{Outcome, Rounded};
 use crate::text::{Printable, separated};
@@ -15,16 +15,32 @@ impl Display for Ruling {
 
 impl Ruling {
     fn explain(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // Guards that allow the action are worth naming only if nothing holds it. Beside an unusable
+        // exchange, only a veto is.
+        let is_clear = self.over_limit().is_empty()
+            && self.guards().iter().all(|guard| guard.next() == Next::Proceed);
+        let telling: Vec<_> = match self.error() {
+            Some(_) => self.vetoes().collect(),
+            None => self
+                .guards()
+                .iter()
+                .filter(|guard| is_clear || guard.next() != Next::Proceed)
+                .collect(),
+        };
+        let mut separator = "";
+        let mut start_part =
+            |f: &mut Formatter<'_>| f.write_str(std::mem::replace(&mut separator, "; "));
+        for guard in telling {
+            start_part(f)?;
+            guard.explain(self.guards().len() == 1, f)?;
+        }
         if let Some(error) = self.error() {
+            start_part(f)?;
             explain_unusable(error, f)?;
-        } else {
-            // Guards that allow the action are worth naming only if all of them do.
-            let all_allow = self.guards().iter().all(|guard| guard.next() == Next::Proceed);
-            let telling =
-                self.guards().iter().filter(|guard| all_allow || guard.next() != Next::Proceed);
-            let is_alone = self.guards().len() == 1;
-            let parts = telling.map(|guard| fmt::from_fn(move |f| guard.explain(is_alone, f)));
-            separated(parts, "; ").fmt(f)?;
+        }
+        for argument in self.over_limit() {
+            start_part(f)?;
+            argument.fmt(f)?;
         }
         if let Some(resolution) = self.resolution() {
             write!(f, "; {resolution}")?;
@@ -76,7 +92,18 @@ fn explain_unusable(error: &Unusable, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "in exchange {} of {}, ", error.index() + 1, error.among)?;
     }
     match error.cause() {
-        UnusableCause::Malformed(malformed) => explain_malformed(malformed, f),
+        cause @ UnusableCause::CallFailed { error } => write!(f, "{cause} (\"{error}\")"),
+        cause @ UnusableCause::OtherSubject { found: Found::Id(id), .. } => {
+            write!(f, "{cause}, but {id}")
+        }
+        UnusableCause::Malformed(malformed)
+            if !matches!(
+                malformed.kind(),
+                MalformedKind::Compressed | MalformedKind::Multipart
+            ) =>
+        {
+            explain_malformed(malformed, f)
+        }
         other => other.fmt(f),
     }
 }

@@ -1,64 +1,99 @@
 //! The gate: one call that cannot be misused into acting.
 
 mod action;
+mod arguments;
+mod binding;
+mod consultation;
+mod entry;
 mod error;
+mod examine;
 mod exchange;
 mod explain;
+mod guard_ruling;
 mod lint;
 mod plan;
+mod progress;
+mod reason;
+pub(crate) mod resolution;
 mod ruling;
 mod section;
 #[cfg(any(feature = "flow", feature = "log"))]
 pub(crate) mod soft;
-#[cfg(any(feature = "flow", feature = "log"))]
-pub(crate) mod stored_resolution;
+mod state;
+#[cfg(feature = "log")]
+mod stored_resolution;
+mod terms;
 mod timestamp;
+mod trace;
 mod unusable;
 mod verdict;
 
+use std::fmt::Display;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::Serialize;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 pub use action::{Action, SimpleAction};
+pub(crate) use arguments::Arguments;
+pub use consultation::{Consultation, Step};
 pub use error::{ActionError, GateError};
 pub use exchange::Exchange;
+pub use guard_ruling::GuardRuling;
 pub use lint::{Lint, Severity, lint};
-pub(crate) use plan::Guard;
-pub use ruling::{GuardRuling, Next, Resolution, Ruling};
+pub(crate) use plan::{Guard, Plan};
+pub use reason::{HoldReason, OverLimit, UnknownReason};
+pub use resolution::{Judge, Resolution, Settlement};
+pub(crate) use ruling::Proposal;
+pub use ruling::{Next, Ruling};
+pub(crate) use terms::Terms;
 pub use timestamp::{InvalidTimestamp, Timestamp};
-pub use unusable::{Unusable, UnusableCause};
+pub use unusable::{Found, Unusable, UnusableCause};
 pub use verdict::{Hold, Permit, Verdict};
 #[cfg(feature = "log")]
-pub(crate) use {soft::is_soft, stored_resolution::StoredResolution};
+pub(crate) use {entry::Entry as GateEntry, soft::is_soft, stored_resolution::StoredResolution};
 
-use self::plan::Plan;
+use self::examine::{Examined, sort_out};
 use self::section::Section;
+use crate::ask::{Question, Request};
+use crate::json::{is_finite, text_of};
 use crate::policy::Policy;
 
 /// Decides whether an action may go ahead, under one policy.
 ///
 /// Beyond what the five core functions check, a gate makes sure that every decision which guards
-/// the operation was asked, and that each answer is fresh and about this subject. Load it once and
-/// share it between threads: it keeps nothing from one verdict to the next.
+/// the operation was asked, in the policy's words, and that each answer is fresh and about this
+/// subject with these arguments. Load it once and share it between threads: it keeps nothing from
+/// one verdict to the next.
 ///
-/// Two things no gate can know: that a response really answers the request beside it, and that the
-/// host acts only once.
+/// Two things it cannot know: that a response really answers the request beside it and, without a
+/// log, that the action was not permitted before.
 ///
 /// # Examples
 ///
 /// ```
-/// use curbi_decisions::{Body, Exchange, Gate, Next, Provider, SimpleAction, Verdict};
-/// use time::macros::datetime;
+/// use curbi_decisions::{Gate, Next, Provider, SimpleAction, Verdict};
+/// use serde_json::json;
 ///
-/// let gate = Gate::from_json(r#"{"decisions": {"spam": {
-///     "allowed": ["true", "false"], "act_at": 0.9, "require_calibration": false,
-///     "operations": {"true": "mail.delete"}
-/// }}}"#)?;
-/// let now = datetime!(2027-01-02 09:30 UTC);
+/// let gate = Gate::from_json(r#"{
+///     "questions": {"spam": {"type": "noul", "instructions": "Is this message spam?"}},
+///     "decisions": {"spam": {
+///         "allowed": ["true", "false"], "act_at": 0.9, "require_calibration": false,
+///         "pin": [{"provider": "typesafe", "model": "jev-1.13.0"}],
+///         "operations": {"true": "mail.delete"}
+///     }},
+///     "gate": {"mail.delete": {"requires": ["spam"], "subject_at": "/state/message_id"}}
+/// }"#)?;
 /// let verdict = |p: f64| {
-///     let request = r#"{"model": "jev-1.13.0", "questions": {"spam": {"type": "noul"}}}"#;
-///     let response = format!(r#"{{"answers": {{"spam": {{"type": "noul", "noul": {p}}}}}}}"#);
-///     let asked = Exchange::new(Provider::TYPESAFE, Body::bytes(request), Body::bytes(&response), now);
-///     gate.authorize(SimpleAction::new("mail.delete", "message-7"), &[asked], now)
+///     let (delete, state) = (SimpleAction::new("mail.delete", "m-7"), json!({"text": "You won!"}));
+///     gate.decide(delete, &state, time::OffsetDateTime::now_utc(), |request| {
+///         assert_eq!(request.state(), r#"{"message_id":"m-7","text":"You won!"}"#);
+///         // A real host posts `request.body()` to `request.provider()`.
+///         serde_json::to_vec(&json!({"answers": {"spam": {"type": "noul", "noul": p}}}))
+///     })
 /// };
 /// assert!(matches!(verdict(0.97)?, Verdict::Permitted(_)));
 ///
@@ -70,6 +105,7 @@ use crate::policy::Policy;
 #[derive(Debug, Clone)]
 pub struct Gate {
     policy: Policy,
+    questions: HashMap<SmolStr, Question>,
     section: Section,
 }
 
@@ -85,21 +121,100 @@ impl Gate {
         })
     }
 
-    /// Judges `action` by the model's answers in `exchanges`, at the time `now`.
+    /// Asks the pinned models about `action`, and judges it by their answers.
+    ///
+    /// The models read `state`, an object, with the subject and the arguments added. `post` sends
+    /// one [`Request`] and gives the response's body, whatever its HTTP status. A call that fails is
+    /// made again, to the next pin if there is one, three times in all. The answers are dated `now`.
+    ///
+    /// # Errors
+    ///
+    /// Before anything is sent, if the action cannot be judged, the state contradicts it, or the
+    /// policy does not say what to ask or whom. A call that fails gives a [`Hold`], not an error.
+    pub fn decide<A: Action, B: AsRef<[u8]>, E: Display>(
+        &self,
+        action: A,
+        state: &(impl Serialize + ?Sized),
+        now: OffsetDateTime,
+        post: impl FnMut(Request) -> Result<B, E>,
+    ) -> Result<Verdict<A>, ActionError> {
+        self.consult(action, state)?.decide(now, post)
+    }
+
+    /// [`decide`](Self::decide) on any async runtime. The future borrows neither the gate nor the state.
+    ///
+    /// # Errors
+    ///
+    /// See [`decide`](Self::decide).
+    pub fn decide_async<A, S, P, F, B, E>(
+        &self,
+        action: A,
+        state: &S,
+        now: OffsetDateTime,
+        post: P,
+    ) -> impl Future<Output = Result<Verdict<A>, ActionError>> + use<A, S, P, F, B, E>
+    where
+        A: Action,
+        S: Serialize + ?Sized,
+        P: FnMut(Request) -> F,
+        F: Future<Output = Result<B, E>>,
+        B: AsRef<[u8]>,
+        E: Display,
+    {
+        let consultation = self.consult(action, state);
+        async move { consultation?.decide_async(now, post).await }
+    }
+
+    /// Starts what [`decide`](Self::decide) does, for a host that words a question itself or makes
+    /// the calls in its own way.
+    ///
+    /// # Errors
+    ///
+    /// See [`decide`](Self::decide).
+    pub fn consult<A: Action>(
+        &self,
+        action: A,
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<Consultation<A>, ActionError> {
+        let text = text_of(state);
+        let consultation = self.consult_json(action, &text)?;
+        // serde_json writes such a number as null, so a text without one needs no second look.
+        if memchr::memmem::find(&text, b"null").is_some() && !is_finite(state) {
+            return Err(ActionError::State("it holds NaN or an infinity".into()));
+        }
+        Ok(consultation)
+    }
+
+    /// [`consult`](Self::consult), with the state as JSON text.
+    ///
+    /// # Errors
+    ///
+    /// See [`decide`](Self::decide).
+    pub fn consult_json<A: Action>(
+        &self,
+        action: A,
+        state: impl AsRef<[u8]>,
+    ) -> Result<Consultation<A>, ActionError> {
+        let (plan, proposal) = self.propose(&action)?;
+        Consultation::new(action, plan, proposal, state.as_ref())
+    }
+
+    /// Judges `action` at the time `now`, by calls that the host has made itself.
     ///
     /// Whatever is wrong with an exchange gives a [`Hold`], not an error.
     ///
     /// # Errors
     ///
-    /// If no decision names the action's operation, or its subject is blank.
+    /// If no decision names the action's operation, its subject is blank, or it lacks a number that
+    /// `at_most` limits.
     pub fn authorize<A: Action>(
         &self,
         action: A,
         exchanges: &[Exchange<'_>],
         now: OffsetDateTime,
     ) -> Result<Verdict<A>, ActionError> {
-        let ruling = self.rule(action.operation(), action.subject(), exchanges, now)?;
-        Ok(Verdict::new(action, ruling))
+        let (plan, proposal) = self.propose(&action)?;
+        Ok(Verdict::new(action, rule(plan, proposal, exchanges, now)).traced())
     }
 
     /// The compiled decisions, for use with the five core functions.
@@ -107,34 +222,60 @@ impl Gate {
         &self.policy
     }
 
+    /// A question as the policy words it, unless it has no wording there or `varies`.
+    pub fn question(&self, id: &str) -> Option<&Question> {
+        self.questions.get(id)
+    }
+
     /// The operations that it can authorize.
     pub fn operations(&self) -> impl ExactSizeIterator<Item = &str> {
         self.section.operations()
     }
 
-    fn rule(
-        &self,
-        operation: &str,
-        subject: &str,
-        exchanges: &[Exchange<'_>],
-        now: OffsetDateTime,
-    ) -> Result<Ruling, ActionError> {
-        let plan = self.plan(operation)?;
+    #[inline]
+    fn propose(&self, action: &impl Action) -> Result<(&Arc<Plan>, Proposal), ActionError> {
+        let (plan, subject) = (self.plan(action.operation())?, action.subject());
         if subject.trim().is_empty() {
             return Err(ActionError::BlankSubject);
         }
-        let records = unusable::records_of(exchanges, plan, subject, now);
-        let (records, error) = match records {
-            Ok(records) => (records, None),
-            Err(error) => (Vec::new(), Some(error)),
-        };
-        Ok(Ruling::new(operation, subject, &plan.guards, &records, error, now))
+        let arguments = action.to_arguments()?;
+        let over_limit = plan.terms.over_limit(&arguments)?;
+        Ok((plan, Proposal { subject: subject.into(), arguments, logged_digest: None, over_limit }))
     }
 
-    pub(crate) fn plan(&self, operation: &str) -> Result<&Plan, ActionError> {
-        self.section.plan(operation).ok_or_else(|| ActionError::UnknownOperation {
-            operation: operation.to_owned(),
-            nearest: crate::text::nearest(operation, self.operations()).map(str::to_owned),
-        })
+    #[inline]
+    pub(crate) fn plan(&self, operation: &str) -> Result<&Arc<Plan>, ActionError> {
+        let (_, plan) =
+            self.section.get(operation).ok_or_else(|| ActionError::UnknownOperation {
+                operation: operation.to_owned(),
+                nearest: crate::text::nearest(operation, self.operations()).map(str::to_owned),
+            })?;
+        Ok(plan.get_or_init(|| {
+            let guard = |id: &str| {
+                let question = self.question(id).cloned();
+                let question_digest = question.as_ref().map(Question::digest);
+                Some(Guard {
+                    decision: self.policy.get(id)?.clone(),
+                    operations: Vec::new(),
+                    question,
+                    question_digest,
+                })
+            };
+            Arc::new(Plan::new(Terms::new(self.section.with_includes(operation)), guard))
+        }))
     }
+}
+
+fn rule(
+    plan: &Arc<Plan>,
+    proposal: Proposal,
+    exchanges: &[Exchange<'_>],
+    now: OffsetDateTime,
+) -> Ruling {
+    let binding = consultation::binding(plan, &proposal);
+    let wording = |guard: usize| plan.guards.get(guard)?.question.as_ref();
+    let examined: SmallVec<[_; 2]> =
+        exchanges.iter().map(|it| Examined::new(it, plan, binding, wording)).collect();
+    let (usable, unusable) = sort_out(examined.iter().enumerate(), exchanges.len(), plan, now);
+    Ruling::new(plan, proposal, usable.iter().flat_map(|exchange| &exchange.records), unusable, now)
 }

@@ -1,72 +1,90 @@
-//! Everything that one operation demands, with what it includes folded in.
+//! Everything that one operation demands: its terms, and its guards.
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::section::Entry;
-use crate::json::{Pointer, Wanted};
-use crate::normalize::request_parts;
+use super::Terms;
+use crate::ask::Question;
+use crate::json::Digest;
 use crate::policy::Decision;
+use crate::record::Record;
+use crate::text::same;
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct Plan {
-    pub(crate) guards: Vec<Guard>,
-    /// The strictest of the entries' limits.
-    pub(crate) max_age_seconds: f64,
-    /// For each entry that binds the subject, the places of which one must name it.
-    pub(super) subject_at: Vec<Vec<Pointer>>,
-    pub(super) request_parts: Wanted,
+    pub(crate) terms: Terms,
+    pub(crate) guards: Vec<Arc<Guard>>,
+    positions: HashMap<SmolStr, usize>,
 }
 
 /// A decision, and the operations that it must allow: the action's own, or ones that it includes.
 #[derive(Debug, Clone)]
 pub(crate) struct Guard {
     pub(crate) decision: Arc<Decision>,
-    pub(crate) operations: Arc<[SmolStr]>,
+    pub(crate) operations: Vec<SmolStr>,
+    /// How it must be worded, unless that varies or is not known.
+    pub(crate) question: Option<Question>,
+    /// That wording's digest, which is all that a log keeps of it.
+    pub(crate) question_digest: Option<Digest>,
 }
+
+/// The records that answer one guard's question.
+pub(super) type Answers<'r> = SmallVec<[&'r Record; 2]>;
 
 impl Plan {
-    /// The plan for the entry at `index`.
-    pub(super) fn new(entries: &[Entry], index: usize) -> Self {
-        let mut guards: Vec<(&Arc<Decision>, Vec<SmolStr>)> = Vec::new();
-        let mut guard_positions = HashMap::default();
-        let mut plan = Self {
-            guards: Vec::new(),
-            max_age_seconds: f64::INFINITY,
-            subject_at: Vec::new(),
-            request_parts: request_parts().clone(),
-        };
-        for entry in with_includes(entries, index) {
-            for decision in &entry.requires {
-                let position = *guard_positions.entry(&decision.id).or_insert(guards.len());
-                match guards.get_mut(position) {
-                    Some((_, operations)) => operations.push(entry.operation.clone()),
-                    None => guards.push((decision, vec![entry.operation.clone()])),
+    /// `guard` gives a required decision's guard, with no operations yet.
+    pub(crate) fn new(terms: Terms, guard: impl Fn(&str) -> Option<Guard>) -> Self {
+        let (mut guards, mut positions) = (Vec::<Guard>::new(), HashMap::default());
+        for entry in terms.entries() {
+            for id in &entry.requires {
+                if !positions.contains_key(id)
+                    && let Some(new) = guard(id)
+                {
+                    positions.insert(id.clone(), guards.len());
+                    guards.push(new);
+                }
+                if let Some(guard) = positions.get(id).and_then(|&at| guards.get_mut(at)) {
+                    guard.operations.push(entry.operation.clone());
                 }
             }
-            plan.max_age_seconds = plan.max_age_seconds.min(entry.max_age_seconds);
-            if !entry.subject_at.is_empty() && !plan.subject_at.contains(&entry.subject_at) {
-                entry.subject_at.iter().for_each(|place| plan.request_parts.add(place));
-                plan.subject_at.push(entry.subject_at.clone());
+        }
+        Self { terms, guards: guards.into_iter().map(Arc::new).collect(), positions }
+    }
+
+    /// A plan whose guards a log has stored whole.
+    #[cfg(feature = "log")]
+    pub(crate) fn of_guards(terms: Terms, guards: Vec<Guard>) -> Self {
+        let positions = guards.iter().map(|guard| guard.decision.id.clone()).zip(0..).collect();
+        Self { terms, guards: guards.into_iter().map(Arc::new).collect(), positions }
+    }
+
+    /// Where the guard of this question stands.
+    #[inline]
+    pub(super) fn position(&self, question: &str) -> Option<usize> {
+        match self.guards.as_slice() {
+            [only] => same(only.decision.id.as_str(), question).then_some(0),
+            _ => self.positions.get(question).copied(),
+        }
+    }
+
+    /// For each guard, the records that answer it.
+    #[inline]
+    pub(super) fn answers<'r>(
+        &self,
+        records: impl IntoIterator<Item = &'r Record>,
+    ) -> SmallVec<[Answers<'r>; 2]> {
+        let mut answers: SmallVec<[Answers<'r>; 2]> =
+            self.guards.iter().map(|_| Answers::new()).collect();
+        for record in records {
+            if let Some(list) =
+                self.position(record.question_id()).and_then(|at| answers.get_mut(at))
+            {
+                list.push(record);
             }
         }
-        plan.guards.extend(guards.into_iter().map(|(decision, operations)| Guard {
-            decision: Arc::clone(decision),
-            operations: operations.into(),
-        }));
-        plan
+        answers
     }
-}
-
-/// An entry, then those that it includes, depth first and each once.
-fn with_includes(entries: &[Entry], index: usize) -> impl Iterator<Item = &Entry> {
-    let (mut pending, mut seen) = (vec![index], HashSet::default());
-    std::iter::from_fn(move || {
-        let next = std::iter::from_fn(|| pending.pop()).find(|&next| seen.insert(next))?;
-        let entry = entries.get(next)?;
-        pending.extend(entry.includes.iter().rev());
-        Some(entry)
-    })
 }

@@ -1,17 +1,17 @@
 //! What a gate found, apart from the host's action.
 
-use std::fmt;
+use std::sync::Arc;
 
-use smallvec::SmallVec;
+use foldhash::HashSet;
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::{Guard, Unusable};
-use crate::action::{Finding, Findings};
-use crate::json::{Each, Json, Verbatim, Writer, members};
+use super::{
+    Arguments, GuardRuling, HoldReason, OverLimit, Plan, Resolution, Terms, Timestamp, Unusable,
+};
+use crate::json::{Digest, Each, Json, Verbatim, Writer, Written, members, serde_through_json};
 use crate::receipt::Receipt;
 use crate::record::Record;
-use crate::route::{Outcome, Routing, answers_to, route_answers};
 use crate::word::words;
 
 words! {
@@ -35,70 +35,119 @@ words! {
 /// It is a report, and authorizes nothing: only a [`Permit`](crate::Permit) does.
 #[derive(Debug, Clone)]
 pub struct Ruling {
-    operation: SmolStr,
-    subject: SmolStr,
+    plan: Arc<Plan>,
+    proposal: Proposal,
     now: OffsetDateTime,
     next: Next,
     guards: Vec<GuardRuling>,
-    error: Option<Box<Unusable>>,
+    unusable: Vec<Unusable>,
     resolution: Option<Box<Resolution>>,
 }
 
-/// What one of an operation's guards found.
+/// What is to be done under a plan's operation.
 #[derive(Debug, Clone)]
-pub struct GuardRuling {
-    pub(crate) guard: Guard,
-    records: SmallVec<[Record; 1]>,
-    routing: Routing,
-    findings: Findings,
-    receipt: Receipt,
-}
-
-/// A second judgment of a hold. `Display` says in a few words how it went.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Resolution {
-    /// The resolution record, in text form.
-    pub(crate) record: String,
-    /// Who judged, and what they said or why they could not.
-    pub(crate) summary: String,
-    /// What the gate had said before.
-    pub(crate) next_before: Next,
+pub(crate) struct Proposal {
+    pub(crate) subject: SmolStr,
+    /// All of them or, from a log, those that were disclosed.
+    pub(crate) arguments: Arguments,
+    /// From a log, the digest of them all.
+    pub(crate) logged_digest: Option<Box<Digest>>,
+    pub(crate) over_limit: Vec<OverLimit>,
 }
 
 impl Ruling {
-    /// Routes every guard over `records`, of which there are none if there is an `error`.
+    /// The one way to rule: routes every guard over the `records` of the usable exchanges.
     #[inline]
-    pub(crate) fn new(
-        operation: &str,
-        subject: &str,
-        guards: &[Guard],
-        records: &[Record],
-        error: Option<Unusable>,
+    pub(crate) fn new<'r>(
+        plan: &Arc<Plan>,
+        proposal: Proposal,
+        records: impl IntoIterator<Item = &'r Record>,
+        unusable: Vec<Unusable>,
         now: OffsetDateTime,
     ) -> Self {
-        let guards: Vec<_> =
-            guards.iter().map(|guard| GuardRuling::new(guard, records, now)).collect();
-        let demands = |next| guards.iter().any(|guard| guard.next() == next);
-        let next = match error {
-            Some(_) => Next::AskAgain,
-            None if guards.is_empty() => Next::Refuse,
-            None => [Next::Refuse, Next::AskPerson, Next::AskModel]
-                .into_iter()
-                .find(|&next| demands(next))
-                .unwrap_or(Next::Proceed),
+        let answers = plan.answers(records);
+        let guards = plan
+            .guards
+            .iter()
+            .zip(&answers)
+            .map(|(guard, answers)| GuardRuling::new(guard, answers, now));
+        let mut ruling = Self {
+            plan: Arc::clone(plan),
+            proposal,
+            now,
+            next: Next::Refuse,
+            guards: guards.collect(),
+            unusable,
+            resolution: None,
         };
-        let (operation, subject) = (operation.into(), subject.into());
-        Self { operation, subject, now, next, guards, error: error.map(Box::new), resolution: None }
+        ruling.next = ruling.first_that_applies();
+        ruling
+    }
+
+    #[inline]
+    fn first_that_applies(&self) -> Next {
+        let demands = |next| self.guards.iter().any(|guard| guard.next() == next);
+        if self.unusable.is_empty() {
+            let held = [Next::Refuse, Next::AskPerson, Next::AskModel]
+                .into_iter()
+                .find(|&next| demands(next));
+            match held {
+                Some(next) => next,
+                None if self.guards.is_empty() => Next::Refuse,
+                None if self.proposal.over_limit.is_empty() => Next::Proceed,
+                None => Next::AskPerson,
+            }
+        } else if self.vetoes().next().is_some() {
+            Next::Refuse
+        } else if self.unusable.iter().all(Unusable::is_cut_short) {
+            Next::AskPerson
+        } else {
+            Next::AskAgain
+        }
+    }
+
+    /// The guards that refuse whatever the unusable exchanges would have said, so that an outage
+    /// elsewhere cannot hide them.
+    pub(super) fn vetoes(&self) -> impl Iterator<Item = &GuardRuling> + Clone {
+        let asked = self.unusable.iter().map(|exchange| exchange.asked.as_ref());
+        let asked: Option<HashSet<_>> =
+            asked.collect::<Option<Vec<_>>>().map(|all| all.into_iter().flatten().collect());
+        self.guards.iter().filter(move |guard| {
+            let is_complete =
+                asked.as_ref().is_some_and(|asked| !asked.contains(&guard.guard.decision.id));
+            guard.is_contradicted()
+                || (guard.next() == Next::Refuse && !guard.records().is_empty() && is_complete)
+        })
     }
 
     /// The action's operation.
     pub fn operation(&self) -> &str {
-        &self.operation
+        self.plan.terms.operation()
     }
 
     /// The action's subject.
     pub fn subject(&self) -> &str {
-        &self.subject
+        &self.proposal.subject
+    }
+
+    /// A digest of all the action's arguments. Two actions share it if the gate takes them for the
+    /// same: `2500` and `2.5e3` are, and so are a null argument and an absent one.
+    pub fn arguments_digest(&self) -> Digest {
+        let Proposal { subject, arguments, logged_digest, .. } = &self.proposal;
+        logged_digest
+            .as_deref()
+            .copied()
+            .unwrap_or_else(|| self.terms().arguments_digest(subject, arguments))
+    }
+
+    /// The JSON object of the arguments that the policy's `disclose` names.
+    pub fn disclosed_arguments(&self) -> String {
+        self.terms().disclosed(&self.proposal.arguments)
+    }
+
+    /// A digest of the policy's `gate` entries that it ran under.
+    pub fn gate_digest(&self) -> Digest {
+        self.terms().digest()
     }
 
     /// The time at which it was judged.
@@ -106,9 +155,38 @@ impl Ruling {
         self.now
     }
 
+    /// The last moment at which all its answers are within `max_answer_age_seconds`.
+    pub fn fresh_until(&self) -> OffsetDateTime {
+        let records = self.guards.iter().flat_map(GuardRuling::records);
+        let times = records.filter_map(|record| record.received_at()?.parse::<Timestamp>().ok());
+        times
+            .map(|time| time.instant())
+            .min()
+            .map_or(self.now, |oldest| self.terms().fresh_until(oldest))
+    }
+
     /// What the host should do now.
     pub fn next(&self) -> Next {
         self.next
+    }
+
+    /// Why the gate held the action, each reason once. A resolution may have permitted it even so.
+    pub fn reasons(&self) -> Vec<HoldReason> {
+        // That a guard has no record is no news when an exchange was unusable.
+        let guards = self
+            .guards
+            .iter()
+            .filter(|guard| self.unusable.is_empty() || !guard.records().is_empty());
+        let mut all = HoldReason::all_of(
+            guards.map(|guard| (guard.routing().reasons(), guard.is_contradicted())),
+        );
+        let own = [
+            (HoldReason::Unusable, !self.unusable.iter().all(Unusable::is_cut_short)),
+            (HoldReason::CutShort, self.unusable.iter().any(Unusable::is_cut_short)),
+            (HoldReason::OverLimit, !self.over_limit().is_empty()),
+        ];
+        all.extend(own.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)));
+        all
     }
 
     /// What each guard found: those that the operation requires, then those of what it includes.
@@ -121,9 +199,19 @@ impl Ruling {
         self.guards.iter().map(GuardRuling::receipt)
     }
 
-    /// The first exchange that could not be used. Every guard was then routed over no records.
+    /// The exchanges that could not be used. The guards were routed over the others' records.
+    pub fn unusable(&self) -> &[Unusable] {
+        &self.unusable
+    }
+
+    /// The first of the [`unusable`](Self::unusable) exchanges that asking again could mend, or else the first.
     pub fn error(&self) -> Option<&Unusable> {
-        self.error.as_deref()
+        self.unusable.iter().min_by_key(|exchange| exchange.is_cut_short())
+    }
+
+    /// The arguments that are outside `at_most`.
+    pub fn over_limit(&self) -> &[OverLimit] {
+        &self.proposal.over_limit
     }
 
     /// The second judgment, if one was sought.
@@ -131,95 +219,44 @@ impl Ruling {
         self.resolution.as_deref()
     }
 
-    #[cfg(feature = "flow")]
-    pub(super) fn settle(&mut self, next: Next, record: String, summary: String) {
-        let next_before = std::mem::replace(&mut self.next, next);
-        self.resolution = Some(Box::new(Resolution { record, summary, next_before }));
+    /// All of it as JSON, as serde gives it too. It has no argument that is not disclosed.
+    pub fn to_json(&self) -> String {
+        self.to_text()
+    }
+
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.plan.terms
+    }
+
+    /// Applies a second judgment.
+    #[cfg_attr(not(feature = "flow"), allow(dead_code, reason = "judges come with features"))]
+    pub(super) fn settle(&mut self, resolution: Resolution) {
+        self.next = resolution.settlement.next();
+        self.resolution = Some(Box::new(resolution));
     }
 }
 
-impl GuardRuling {
-    #[inline]
-    fn new(guard: &Guard, records: &[Record], now: OffsetDateTime) -> Self {
-        let decision = &guard.decision;
-        let answers = answers_to(decision, records);
-        let routing = route_answers(decision, &answers, Some(now));
-        let against = |operation: &SmolStr| Finding::against(decision, &routing, operation);
-        Self {
-            guard: guard.clone(),
-            findings: guard.operations.iter().filter_map(against).collect(),
-            receipt: Receipt::new(decision, &answers, &routing, None),
-            records: answers.iter().copied().cloned().collect(),
-            routing,
-        }
-    }
-
-    /// The id of the guard's question.
-    pub fn question(&self) -> &str {
-        &self.guard.decision.id
-    }
-
-    /// The answers to that question.
-    pub fn records(&self) -> &[Record] {
-        &self.records
-    }
-
-    /// What [`route`](crate::route) made of them.
-    pub fn routing(&self) -> &Routing {
-        &self.routing
-    }
-
-    /// What [`check_action`](crate::check_action) found. It is empty if this guard allows the action.
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    /// The receipt for that routing.
-    pub fn receipt(&self) -> &Receipt {
-        &self.receipt
-    }
-
-    /// What the host should do, were this the only guard.
-    #[inline]
-    pub(crate) fn next(&self) -> Next {
-        match self.routing.outcome() {
-            Outcome::Act if self.findings.is_empty() => Next::Proceed,
-            Outcome::Act | Outcome::Deny => Next::Refuse,
-            Outcome::HandOff => Next::AskPerson,
-            Outcome::Escalate => Next::AskModel,
-        }
-    }
-}
-
-impl Json for GuardRuling {
+impl Json for Ruling {
     fn write(&self, out: &mut Writer) {
+        let (now, disclosed) = (Timestamp::from(self.now), self.disclosed_arguments());
+        let questions = self.guards.iter().map(|guard| (guard.question(), guard.question_digest()));
         members!(out, {
-            "question": self.question(),
-            "outcome": self.routing.outcome(),
-            "selected": self.routing.selected(),
-            "reasons": Each(self.routing.reasons()),
-            "next_model": self.routing.next_model(),
-            "findings": self.findings,
-            "receipt": self.receipt,
+            "operation": self.operation(),
+            "subject": self.subject(),
+            "arguments": Verbatim(&disclosed),
+            "arguments_digest": self.arguments_digest(),
+            "gate_digest": self.gate_digest(),
+            "question_digests": Written(|out| out.listed_object(questions.clone())),
+            "now": now.as_str(),
+            "permitted": self.next == Next::Proceed,
+            "next": self.next,
+            "reasons": Each(self.reasons().into_iter().map(HoldReason::as_str)),
+            "decisions": Each(&self.guards),
+            "resolution": self.resolution(),
+            "explanation": self.to_string(),
+            "error": self.error().map(ToString::to_string),
         });
     }
 }
 
-impl Resolution {
-    /// The resolution record.
-    pub fn to_json(&self) -> String {
-        self.record.clone()
-    }
-}
-
-impl Json for Resolution {
-    fn write(&self, out: &mut Writer) {
-        Verbatim(&self.record).write(out);
-    }
-}
-
-impl fmt::Display for Resolution {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        crate::text::Printable(&self.summary).fmt(f)
-    }
-}
+serde_through_json!(Ruling);

@@ -2,31 +2,18 @@
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
+use super::entry::Entry;
 use super::plan::Plan;
-use crate::json::Pointer;
-use crate::policy::{Decision, Policy};
-
-const DEFAULT_MAX_AGE_SECONDS: f64 = 300.0;
+use crate::policy::Policy;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Section {
-    pub(super) entries: Vec<Entry>,
-    pub(super) positions: HashMap<SmolStr, usize>,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct Entry {
-    pub(super) operation: SmolStr,
-    pub(super) requires: Vec<Arc<Decision>>,
-    /// Positions of other entries.
-    pub(super) includes: Vec<usize>,
-    pub(super) subject_at: Vec<Pointer>,
-    pub(super) max_age_seconds: f64,
-    /// Made on first use: all of them together could be quadratic in a long chain of `includes`.
-    plan: OnceLock<Plan>,
+    /// Each plan is made on first use: all together could be quadratic in a long chain of `includes`.
+    pub(super) entries: Vec<(Arc<Entry>, OnceLock<Arc<Plan>>)>,
+    positions: HashMap<SmolStr, usize>,
 }
 
 impl Section {
@@ -36,12 +23,13 @@ impl Section {
         for decision in policy.decisions() {
             for (_, operation) in &decision.operations {
                 let next = section.entries.len();
-                let position = *section.positions.entry(operation.clone()).or_insert(next);
-                section.entries.extend((position == next).then(|| Entry::new(operation)));
-                if let Some(Entry { requires, .. }) = section.entries.get_mut(position)
-                    && requires.last().is_none_or(|last| last.id != decision.id)
+                if *section.positions.entry(operation.clone()).or_insert(next) == next {
+                    section.entries.push((Arc::new(Entry::new(operation)), OnceLock::new()));
+                }
+                if let Some(Entry { requires, .. }) = section.entry_mut(operation)
+                    && requires.last() != Some(&decision.id)
                 {
-                    requires.push(Arc::clone(decision));
+                    requires.push(decision.id.clone());
                 }
             }
         }
@@ -49,25 +37,28 @@ impl Section {
     }
 
     pub(super) fn operations(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.entries.iter().map(|entry| entry.operation.as_str())
+        self.entries.iter().map(|(entry, _)| entry.operation.as_str())
     }
 
     #[inline]
-    pub(super) fn plan(&self, operation: &str) -> Option<&Plan> {
-        let position = *self.positions.get(operation)?;
-        Some(self.entries.get(position)?.plan.get_or_init(|| Plan::new(&self.entries, position)))
+    pub(super) fn get(&self, operation: &str) -> Option<&(Arc<Entry>, OnceLock<Arc<Plan>>)> {
+        self.entries.get(*self.positions.get(operation)?)
     }
-}
 
-impl Entry {
-    fn new(operation: &SmolStr) -> Self {
-        Self {
-            operation: operation.clone(),
-            requires: Vec::new(),
-            includes: Vec::new(),
-            subject_at: Vec::new(),
-            max_age_seconds: DEFAULT_MAX_AGE_SECONDS,
-            plan: OnceLock::new(),
+    pub(super) fn entry_mut(&mut self, operation: &str) -> Option<&mut Entry> {
+        Some(Arc::make_mut(&mut self.entries.get_mut(*self.positions.get(operation)?)?.0))
+    }
+
+    /// An operation's entry, then those that it includes, depth first and each once.
+    pub(super) fn with_includes(&self, operation: &str) -> Vec<Arc<Entry>> {
+        let (mut pending, mut seen, mut entries) =
+            (vec![operation], HashSet::default(), Vec::new());
+        while let Some(next) = pending.pop() {
+            if let Some((entry, _)) = self.get(next).filter(|_| seen.insert(next)) {
+                pending.extend(entry.includes.iter().rev().map(SmolStr::as_str));
+                entries.push(Arc::clone(entry));
+            }
         }
+        entries
     }
 }

@@ -1,43 +1,18 @@
 //! Reading a resolution record back. Flow writes it, and the log checks it.
 
-use crate::gate::Next;
+use super::resolution::{FORMAT, Settlement};
 use crate::json::{Digest, Json, ReadError, Stored, Value, Writer};
-use crate::word::words;
-
-/// The record's `object`, which names the version of its format.
-pub(crate) const FORMAT: &str = "curbi.decision-resolution.v1";
 
 const DIGEST: &str = "resolution_digest";
 
-words! {
-    /// What a second judgment came to.
-    pub(crate) enum Decision {
-        Act = "ACT",
-        Block = "BLOCK",
-        Escalate = "ESCALATE",
-    }
-}
-
-impl Decision {
-    /// What it makes of the hold.
-    pub(crate) fn next(self) -> Next {
-        match self {
-            Self::Act => Next::Proceed,
-            Self::Block => Next::Refuse,
-            Self::Escalate => Next::AskPerson,
-        }
-    }
-}
-
 /// A resolution record that matches its digest.
 #[derive(Debug)]
-#[cfg_attr(not(feature = "log"), expect(dead_code, reason = "only the log reads every member"))]
 pub(crate) struct StoredResolution<'d> {
     pub(crate) operation: &'d str,
     pub(crate) subject: &'d str,
     /// Those of the verdict's receipts, in order.
     pub(crate) receipt_digests: Vec<Digest>,
-    pub(crate) decision: Decision,
+    pub(crate) decision: Settlement,
     /// Flow's id for the judgment.
     pub(crate) reference: Option<&'d str>,
     /// Why there was no judgment.
@@ -75,6 +50,7 @@ impl Json for Claim<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gate::Next;
     use crate::json::Document;
 
     #[test]

@@ -55,6 +55,10 @@ impl FromStr for Timestamp {
     type Err = InvalidTimestamp;
 
     fn from_str(text: &str) -> Result<Self, InvalidTimestamp> {
+        // The parser takes any byte between the date and the time, even a digit.
+        if !matches!(text.as_bytes().get("2027-01-02".len()), Some(b'T' | b't' | b' ')) {
+            return Err(InvalidTimestamp);
+        }
         let instant = OffsetDateTime::parse(text, &Rfc3339).map_err(|_| InvalidTimestamp)?;
         Ok(Self { instant, text: text.to_owned() })
     }

@@ -1,20 +1,13 @@
-//! Turns exchanges into records, unless one is malformed, old, about something else or rigged.
+//! Why an exchange cannot be used.
 
 use std::fmt;
 
-use memchr::memmem;
-use time::OffsetDateTime;
+use smol_str::SmolStr;
 
-use super::Exchange;
-use super::plan::Plan;
-use crate::json::{Json, Pointer, Value, is_plain_integer};
-use crate::normalize::{Malformed, ParsedExchange};
-use crate::record::Record;
+use super::terms::CLOCK_SKEW_SECONDS;
+use crate::normalize::{Malformed, MalformedKind};
 use crate::route::Rounded;
 use crate::text::separated;
-
-/// How far ahead of `now` an answer may be dated, since two machines' clocks differ.
-const CLOCK_SKEW_SECONDS: f64 = 60.0;
 
 /// An exchange that a gate could not use. `Display` is the cause's.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -23,9 +16,20 @@ pub struct Unusable {
     index: usize,
     pub(super) among: usize,
     cause: UnusableCause,
+    /// The guards that it asked, unless its request cannot be read.
+    pub(crate) asked: Option<Vec<SmolStr>>,
 }
 
 impl Unusable {
+    pub(crate) fn new(
+        index: usize,
+        among: usize,
+        cause: UnusableCause,
+        asked: Option<Vec<SmolStr>>,
+    ) -> Self {
+        Self { index, among, cause, asked }
+    }
+
     /// Its position among the exchanges, from 0.
     pub fn index(&self) -> usize {
         self.index
@@ -35,12 +39,24 @@ impl Unusable {
     pub fn cause(&self) -> &UnusableCause {
         &self.cause
     }
+
+    /// Whether asking again cannot help.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.cause == UnusableCause::CutShort
+    }
 }
 
-/// Why an exchange cannot be used.
+/// Why an exchange cannot be used, in the order in which that is checked.
+///
+/// `Display` is what a log keeps, so it quotes neither the state nor an argument that is not disclosed.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum UnusableCause {
+    /// The host's call gave no response.
+    CallFailed {
+        /// The host's own error.
+        error: String,
+    },
     /// It gives no records.
     Malformed(Malformed),
     /// It was received longer ago than `max_answer_age_seconds`.
@@ -55,22 +71,71 @@ pub enum UnusableCause {
         /// How far after.
         seconds: f64,
     },
-    /// Its request does not name the subject where `subject_at` says.
+    /// Its request does not hold the subject where `subject_at` says.
     OtherSubject {
         /// The JSON Pointers that were tried.
         places: Vec<String>,
+        /// What it holds there.
+        found: Found,
+    },
+    /// Its request lacks one of the action's arguments beside the subject.
+    MissingArgument {
+        /// The argument's name.
+        argument: String,
+    },
+    /// Its request has another value for one of the action's arguments.
+    OtherArgument {
+        /// The argument's name.
+        argument: String,
+        /// If the argument is disclosed, the request's value and then the action's, as JSON.
+        values: Option<[String; 2]>,
+    },
+    /// It words a guard's question otherwise than the policy does.
+    OtherWording {
+        /// The question's id.
+        question: String,
+        /// What differs.
+        difference: String,
     },
     /// It asks a guard's question with one option, which any model answers with certainty.
     SingleOption {
         /// The question's id.
         question: String,
     },
+    /// The server says that it did not read all of the input.
+    CutShort,
+    /// A log kept no more of it than this text.
+    Logged(String),
+}
+
+/// What a request holds where the subject should be.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Found {
+    /// No string or number.
+    Nothing,
+    /// Another id.
+    Id(String),
+    /// Words, which may be a customer's. Mentioning the subject does not make a request about it.
+    Prose,
 }
 
 impl fmt::Display for UnusableCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Malformed(error) => error.fmt(f),
+            Self::CallFailed { .. } => f.write_str("the call failed"),
+            Self::Malformed(error) => match (error.kind(), error.side()) {
+                (MalformedKind::Compressed, Some(side)) => {
+                    write!(f, "the {side} is compressed with zstd or gzip; pass the JSON inside it")
+                }
+                (MalformedKind::Multipart, Some(side)) => {
+                    write!(
+                        f,
+                        "the {side} is a multipart form; pass the JSON in its part named request"
+                    )
+                }
+                _ => error.fmt(f),
+            },
             Self::TooOld { seconds, limit } => {
                 let age = Rounded::apart(*seconds, *limit, 0);
                 write!(f, "the answer is {age} seconds old, limit {limit}")
@@ -79,95 +144,39 @@ impl fmt::Display for UnusableCause {
                 let lead = Rounded::apart(*seconds, CLOCK_SKEW_SECONDS, 0);
                 write!(f, "the answer is dated {lead} seconds in the future")
             }
-            Self::OtherSubject { places } => {
-                write!(f, "the request does not name the subject at {}", separated(places, " or "))
+            Self::OtherSubject { places, found } => {
+                write!(
+                    f,
+                    "the request does not name the subject at {}",
+                    separated(places, " or ")
+                )?;
+                if *found == Found::Prose {
+                    f.write_str(
+                        ", which holds other text (a mention does not count: send the subject as a JSON \
+                         member of its own and point subject_at at it, or write subject_at: unchecked)",
+                    )?;
+                }
+                Ok(())
+            }
+            Self::MissingArgument { argument } => {
+                write!(f, "the request lacks the argument {argument} beside the subject")
+            }
+            Self::OtherArgument { argument, values: Some([asked, own]) } => {
+                write!(f, "the request has {argument} {asked}, and the action {own}")
+            }
+            Self::OtherArgument { argument, values: None } => {
+                write!(f, "the request has another {argument} than the action")
+            }
+            Self::OtherWording { question, difference } => {
+                write!(f, "question {question} is not worded as in the policy ({difference})")
             }
             Self::SingleOption { question } => {
                 write!(f, "question {question} offers one option, so its answer says nothing")
             }
+            Self::CutShort => {
+                f.write_str("the server cut the input short, so the model did not read all of it")
+            }
+            Self::Logged(text) => f.write_str(text),
         }
     }
-}
-
-#[inline]
-pub(super) fn records_of(
-    exchanges: &[Exchange<'_>],
-    plan: &Plan,
-    subject: &str,
-    now: OffsetDateTime,
-) -> Result<Vec<Record>, Unusable> {
-    let mut all = Vec::new();
-    for (index, exchange) in exchanges.iter().enumerate() {
-        let records = usable(exchange, plan, subject, now).map_err(|cause| Unusable {
-            index,
-            among: exchanges.len(),
-            cause,
-        })?;
-        if all.is_empty() { all = records } else { all.extend(records) }
-    }
-    Ok(all)
-}
-
-fn usable(
-    exchange: &Exchange<'_>,
-    plan: &Plan,
-    subject: &str,
-    now: OffsetDateTime,
-) -> Result<Vec<Record>, UnusableCause> {
-    let Exchange { provider, request, response, received_at } = exchange;
-    let parsed = ParsedExchange::new(request, response, &plan.request_parts)
-        .map_err(UnusableCause::Malformed)?;
-    let records = (parsed.records(parsed.shape(), provider.clone(), Some(received_at.as_str())))
-        .map_err(UnusableCause::Malformed)?;
-
-    let seconds = (now - received_at.instant()).as_seconds_f64();
-    if seconds > plan.max_age_seconds {
-        return Err(UnusableCause::TooOld { seconds, limit: plan.max_age_seconds });
-    }
-    if -seconds > CLOCK_SKEW_SECONDS {
-        return Err(UnusableCause::FromTheFuture { seconds: -seconds });
-    }
-
-    let fits = |place: &Pointer| place.find(parsed.request()).is_some_and(|at| names(at, subject));
-    if let Some(places) = plan.subject_at.iter().find(|places| !places.iter().any(fits)) {
-        let places = places.iter().map(Pointer::to_string).collect();
-        return Err(UnusableCause::OtherSubject { places });
-    }
-
-    let is_guard = |question| plan.guards.iter().any(|guard| guard.decision.id == question);
-    match records.iter().find(|r| r.option_count() == 1 && is_guard(r.question_id())) {
-        Some(rigged) => Err(UnusableCause::SingleOption { question: rigged.question_id().into() }),
-        None => Ok(records),
-    }
-}
-
-/// Whether `value` is the subject, or a text that mentions it.
-fn names(value: Value<'_>, subject: &str) -> bool {
-    match value.as_number_text() {
-        // An id may have more digits than an `f64`, so one written plainly is compared as written.
-        Some(digits) if is_plain_integer(digits.trim_start_matches('-')) => digits == subject,
-        Some(_) => {
-            let is_exact = |number: f64| number.fract() == 0.0 && number.abs() < 2_f64.powi(53);
-            value.as_f64().is_some_and(|number| is_exact(number) && number.to_text() == subject)
-        }
-        None => value.as_str().is_some_and(|text| text == subject || mentions(text, subject)),
-    }
-}
-
-/// Whether `subject` occurs with no letter or digit touching it, so that A-10 is not A-1.
-fn mentions(text: &str, subject: &str) -> bool {
-    let finder = memmem::Finder::new(subject);
-    let mut from = 0;
-    while let Some(found) = text.as_bytes().get(from..).and_then(|rest| finder.find(rest)) {
-        let start = from + found;
-        let before = text.get(..start).unwrap_or_default();
-        let after = text.get(start + subject.len()..).unwrap_or_default();
-        if !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) {
-            return true;
-        }
-        // Occurrences may overlap, but none that counts starts inside a word.
-        let word = text.get(start..).and_then(|rest| rest.find(|c: char| !c.is_alphanumeric()));
-        from = word.map_or(usize::MAX, |length| start + length + 1);
-    }
-    false
 }

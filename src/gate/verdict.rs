@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Next, Ruling, Unusable};
+use time::OffsetDateTime;
+
+use super::{Next, Resolution, Ruling, Unusable};
 use crate::receipt::Receipt;
 
 /// What [`Gate::authorize`](crate::Gate::authorize) returns. `Display` explains it.
@@ -17,8 +19,8 @@ pub enum Verdict<A> {
 
 /// Proof that an action was checked, which owns that action.
 ///
-/// A function that takes a `Permit<Refund>` can pay only the order and amount that were checked,
-/// and only once for each verdict. Nobody but the gate can make one:
+/// A function that takes a `Permit<Refund>` can pay only the order and the amount that the model was
+/// asked about, and only once for each verdict. Nobody but the gate can make one:
 ///
 /// ```compile_fail,E0451
 /// # use curbi_decisions::{Permit, Ruling, SimpleAction};
@@ -97,6 +99,11 @@ impl<A> Permit<A> {
         &self.action
     }
 
+    /// The last moment at which its answers are fresh. Act before then, or ask again.
+    pub fn fresh_until(&self) -> OffsetDateTime {
+        self.ruling.fresh_until()
+    }
+
     /// Spends the permit.
     pub fn into_action(self) -> A {
         self.action
@@ -119,7 +126,7 @@ impl<A> Hold<A> {
         self.ruling.next()
     }
 
-    /// With [`Next::AskAgain`], the exchange that could not be used.
+    /// An exchange that could not be used, as there always is with [`Next::AskAgain`].
     pub fn error(&self) -> Option<&Unusable> {
         self.ruling.error()
     }
@@ -144,11 +151,11 @@ impl<A> Hold<A> {
         &self.ruling
     }
 
-    /// Applies a second judgment, given as its record in text form and a few words about it.
-    #[cfg(feature = "flow")]
-    pub(crate) fn settle(mut self, next: Next, record: String, summary: String) -> Verdict<A> {
-        self.ruling.settle(next, record, summary);
-        Verdict::new(self.action, self.ruling)
+    /// Applies a second judgment.
+    #[cfg_attr(not(feature = "flow"), allow(dead_code, reason = "judges come with features"))]
+    pub(crate) fn settle(mut self, resolution: Resolution) -> Verdict<A> {
+        self.ruling.settle(resolution);
+        Verdict::new(self.action, self.ruling).traced()
     }
 }
 

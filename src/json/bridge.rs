@@ -6,7 +6,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::ser::Formatter;
 
-use super::{Document, Form, Json, MAX_BYTES, MAX_DEPTH, Value, Writer, number};
+use super::{Document, Form, Json, MAX_BYTES, MAX_DEPTH, Value, Verbatim, Writer, number};
 
 /// The JSON text of any value. Writing stops as soon as it passes a limit or fails, and leaves a
 /// text that the parser refuses for that very reason.
@@ -183,11 +183,11 @@ impl<'de> Visitor<'de> for Transcriber<'_> {
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<(), E> {
-        self.scalar(value as f64)
+        self.scalar(Verbatim(&value.to_string()))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<(), E> {
-        self.scalar(value as f64)
+        self.scalar(Verbatim(&value.to_string()))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<(), E> {

@@ -1,12 +1,14 @@
 //! A parsed text: one flat list of nodes that point into it.
 
-use super::parse::Parser;
+use std::borrow::Cow;
+
+use super::parse::{Parser, not_utf8};
 use super::trailing::TrailingHash;
 use super::{Digest, JsonError, MAX_BYTES, Wanted};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Document<'t> {
-    pub(super) text: &'t str,
+    pub(super) text: Cow<'t, str>,
     /// The strings that had escapes, decoded, each after its offset in the text.
     pub(super) unescaped: Vec<u8>,
     /// In text order: a container, then what it holds; a key, then its value.
@@ -38,6 +40,8 @@ pub(super) enum Kind {
     Skipped,
     /// See [`Wanted::Embedded`].
     Embedded,
+    /// See [`Wanted::Deferred`].
+    Deferred,
     Array,
     Object,
 }
@@ -62,7 +66,20 @@ impl Node {
     }
 }
 
+impl Document<'static> {
+    /// Parses a text, and keeps it.
+    pub(crate) fn parse_owned(bytes: Vec<u8>, wanted: &Wanted) -> Result<Self, JsonError> {
+        let Document { unescaped, nodes, .. } = Document::parse_part(&bytes, wanted, MAX_BYTES)?;
+        let text = String::from_utf8(bytes).map_err(|error| not_utf8(error.as_bytes()))?;
+        Ok(Self { text: text.into(), unescaped, nodes })
+    }
+}
+
 impl<'t> Document<'t> {
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Parses all of `bytes`.
     pub(crate) fn parse(bytes: &'t [u8]) -> Result<Self, JsonError> {
         Self::parse_part(bytes, &Wanted::Everything, MAX_BYTES)

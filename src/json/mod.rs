@@ -6,9 +6,12 @@
 #![allow(clippy::inline_always, reason = "measured: a call here costs more than the work in it")]
 
 mod bridge;
+mod decimal;
 mod digest;
 mod document;
 mod error;
+mod exact;
+mod finite;
 mod keys;
 mod line;
 mod members;
@@ -26,9 +29,12 @@ mod writable;
 mod write;
 
 pub(crate) use bridge::{deserialize, serde_through_json, serialize, text_of};
+pub(crate) use decimal::Decimal;
 pub use digest::{Digest, InvalidDigest};
 pub(crate) use document::Document;
 pub use error::{JsonError, JsonErrorKind};
+pub(crate) use exact::{AsWritten, Exact, Lookup};
+pub(crate) use finite::is_finite;
 pub(crate) use line::write_line;
 pub(crate) use members::{IfSome, members, sorted_positions};
 pub(crate) use number::index_text;
@@ -39,7 +45,7 @@ pub use stored::ReadError;
 pub(crate) use stored::{FromJson, Stored};
 pub(crate) use value::{Array, Object, Value};
 pub(crate) use wanted::Wanted;
-pub(crate) use writable::{Each, Literal, Utf8, Verbatim};
+pub(crate) use writable::{Each, Literal, Utf8, Verbatim, Written};
 pub(crate) use write::{Form, Json, Writer};
 
 /// The most bytes that a body or a policy may have: 64 MiB, far above what any vendor accepts.

@@ -8,6 +8,7 @@ use super::trailing::TrailingHash;
 use super::{JsonError, JsonErrorKind, MAX_DEPTH, Wanted, number, string};
 
 pub(super) struct Parser<'t, 'h> {
+    bytes: &'t [u8],
     document: Document<'t>,
     hash: &'h mut TrailingHash,
     too_deep: bool,
@@ -34,7 +35,8 @@ impl<'t, 'h> Parser<'t, 'h> {
         let text = simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes))?;
         let nodes = Vec::with_capacity((bytes.len() / 6).clamp(1, 4096));
         let mut parser = Self {
-            document: Document { text, unescaped: Vec::new(), nodes },
+            bytes,
+            document: Document { text: text.into(), unescaped: Vec::new(), nodes },
             hash,
             too_deep: false,
             repeated_key: None,
@@ -44,7 +46,7 @@ impl<'t, 'h> Parser<'t, 'h> {
     }
 
     fn whole_text(&mut self, wanted: &Wanted) -> Result<(), JsonError> {
-        let bytes = self.document.text.as_bytes();
+        let bytes = self.bytes;
         let end = self.value(bytes, 0, wanted, 0).map(|end| token(bytes, end).0);
         let (kind, offset) = match (end, self.repeated_key, self.lone_surrogate) {
             (Err(at), ..) if self.too_deep => (JsonErrorKind::TooDeep, at),
@@ -82,6 +84,7 @@ impl<'t, 'h> Parser<'t, 'h> {
                 return match wanted {
                     Wanted::Nothing => self.container(start, || &Wanted::Nothing, depth + 1),
                     Wanted::Everything => self.container(start, || &Wanted::Everything, depth + 1),
+                    Wanted::Deferred => self.deferred(start, depth + 1),
                     _ => self.container(start, || wanted, depth + 1),
                 };
             }
@@ -103,7 +106,7 @@ impl<'t, 'h> Parser<'t, 'h> {
         wanted: impl Fn() -> &'w Wanted,
         depth: usize,
     ) -> Step {
-        let (bytes, wanted) = (self.document.text.as_bytes(), wanted());
+        let (bytes, wanted) = (self.bytes, wanted());
         // Its own node comes first, but is known only once it closes.
         let slot = self.document.nodes.len();
         if wanted.is_something() {
@@ -118,6 +121,13 @@ impl<'t, 'h> Parser<'t, 'h> {
         } else if let Some([container, inside @ ..]) = self.document.nodes.get_mut(slot..) {
             *container = Node::new(kind, count, inside.len());
         }
+        Ok(end)
+    }
+
+    #[inline(never)]
+    fn deferred(&mut self, start: usize, depth: usize) -> Step {
+        let end = self.container(start, || &Wanted::Nothing, depth)?;
+        self.document.nodes.push(Node::new(Kind::Deferred, start, end - start));
         Ok(end)
     }
 
@@ -217,8 +227,10 @@ impl<'t, 'h> Parser<'t, 'h> {
     #[inline(never)]
     fn escaped_string(&mut self, start: usize, stop: usize, wanted: &Wanted) -> Step {
         if !wanted.includes_text() {
-            self.document.nodes.extend(wanted.is_something().then_some(Node::SKIPPED));
-            return self.escapes::<false>(start, stop);
+            let end = self.escapes::<false>(start, stop)?;
+            let quoted = Node::new(Kind::Deferred, start - 1, end - start + 1);
+            self.document.nodes.extend(wanted.is_something().then_some(quoted));
+            return Ok(end);
         }
         let decoded = self.document.begin_unescaped(start - 1);
         let end = self.escapes::<true>(start, stop)?;
@@ -229,7 +241,7 @@ impl<'t, 'h> Parser<'t, 'h> {
 
     /// Reads on from `stop`, the end of a string's first plain run, and decodes it if it is kept.
     fn escapes<const KEEP: bool>(&mut self, mut run: usize, mut stop: usize) -> Step {
-        let bytes = self.document.text.as_bytes();
+        let bytes = self.bytes;
         loop {
             if KEEP {
                 string::append_run(&mut self.document.unescaped, bytes, run..stop);
@@ -305,7 +317,7 @@ fn embedded(bytes: &[u8], mut at: usize) -> Step {
 }
 
 #[cold]
-fn not_utf8(bytes: &[u8]) -> JsonError {
+pub(super) fn not_utf8(bytes: &[u8]) -> JsonError {
     let valid = simdutf8::compat::from_utf8(bytes).map_or_else(|e| e.valid_up_to(), str::len);
     JsonError::new(JsonErrorKind::NotUtf8, valid)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{MAX_DEPTH, Value, array_index};
+use super::MAX_DEPTH;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Pointer {
@@ -21,15 +21,8 @@ impl Pointer {
             .then(|| Self { text: text.to_owned(), tokens })
     }
 
-    pub(super) fn tokens(&self) -> &[String] {
+    pub(crate) fn tokens(&self) -> &[String] {
         &self.tokens
-    }
-
-    pub(crate) fn find<'d>(&self, root: Value<'d>) -> Option<Value<'d>> {
-        self.tokens.iter().try_fold(root, |value, token| match value.as_array() {
-            Some(items) => items.iter().nth(array_index(token)? as usize),
-            None => value.get(token),
-        })
     }
 }
 

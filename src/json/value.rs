@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::document::{Kind, Node};
-use super::{Document, in_member_order, number};
+use super::{Document, Wanted, in_member_order, number};
 use crate::text::same;
 
 impl Document<'_> {
@@ -112,6 +112,40 @@ impl<'d> Value<'d> {
     /// The unchecked text of an array or object that was [`Wanted::Embedded`].
     pub(crate) fn embedded(self) -> Option<&'d [u8]> {
         (self.kind() == Kind::Embedded).then(|| self.bytes())
+    }
+
+    /// Calls `read` with the value, of which what is `wanted` is first built if it was
+    /// [`Wanted::Deferred`].
+    #[inline]
+    pub(crate) fn open<T>(self, wanted: &Wanted, read: impl FnOnce(Value<'_>) -> T) -> Option<T> {
+        if self.kind() != Kind::Deferred {
+            return Some(read(self));
+        }
+        let wanted = if self.bytes().starts_with(b"\"") { &Wanted::Everything } else { wanted };
+        Some(read(Document::parse_part(self.bytes(), wanted, usize::MAX).ok()?.root()))
+    }
+
+    /// Whether it is an object whose text is just `json`, which is one too. `false` is always safe.
+    #[inline]
+    pub(crate) fn is_written_as(self, json: &str) -> bool {
+        // An object's node has no offset, but its first key stands just after its brace and a quote.
+        let key = self
+            .inside
+            .first()
+            .filter(|key| self.kind() == Kind::Object && key.kind == Kind::Plain);
+        let rest = key.and_then(|key| {
+            self.document.text.as_bytes().get((key.start as usize).checked_sub(2)?..)
+        });
+        rest.is_some_and(|rest| rest.starts_with(json.as_bytes()))
+    }
+
+    /// A member of an object, or an item of an array by its index.
+    #[inline]
+    pub(crate) fn child(self, token: &str) -> Option<Self> {
+        match self.as_array() {
+            Some(items) => items.iter().nth(super::array_index(token)? as usize),
+            None => self.get(token),
+        }
     }
 
     /// A member of an object.

@@ -1,6 +1,5 @@
 //! Which parts of a text the parser builds. It checks the rest, and keeps nothing of it.
 
-use super::{Pointer, array_index};
 use crate::text::same;
 
 #[derive(Debug, Clone)]
@@ -14,32 +13,27 @@ pub(crate) enum Wanted {
     /// A document inside this one. An array or object is only delimited, for
     /// [`Value::embedded`](super::Value::embedded), so that its faults and its depth are its own.
     Embedded,
+    /// Every member or item, but only as [`Deferred`](Self::Deferred), except for these members.
+    Outline(Vec<(String, Wanted)>),
+    /// A value that may be needed. An array, an object or a string with escapes is checked, but is
+    /// built only by [`Value::open`](super::Value::open).
+    Deferred,
 }
 
 impl Wanted {
+    /// One level of a value.
+    pub(crate) const OUTLINE: Self = Self::Outline(Vec::new());
+
+    pub(crate) fn outline<'a>(members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Outline(members.into_iter().map(|(key, part)| (key.to_owned(), part)).collect())
+    }
+
     pub(crate) fn members<'a>(members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Members(members.into_iter().map(|(key, part)| (key.to_owned(), part)).collect())
     }
 
     pub(crate) fn items(each: Self) -> Self {
         Self::Items(Box::new(each))
-    }
-
-    /// Also wants the value that `pointer` names.
-    pub(crate) fn add(&mut self, pointer: &Pointer) {
-        let mut part = self;
-        for token in pointer.tokens() {
-            if let Self::Nothing = part {
-                *part = Self::Members(Vec::new());
-            }
-            let Self::Members(members) = part else { break };
-            if members.iter().all(|(key, _)| key != token) {
-                members.push((token.clone(), Self::Nothing));
-            }
-            let Some((_, inner)) = members.iter_mut().find(|(key, _)| key == token) else { return };
-            part = inner;
-        }
-        *part = Self::Everything;
     }
 
     #[inline(always)]
@@ -55,26 +49,22 @@ impl Wanted {
 
     #[inline(always)]
     pub(super) fn member<'k>(&self, key: impl FnOnce() -> &'k [u8]) -> &Self {
-        match self {
-            Self::Members(members) => {
-                let key = key();
-                let named = members.iter().find(|(name, _)| same(name, key));
-                named.map_or(&Self::Nothing, |(_, part)| part)
-            }
-            Self::Items(_) => &Self::Nothing,
-            whole => whole,
-        }
+        let (members, others) = match self {
+            Self::Members(members) => (members, &Self::Nothing),
+            Self::Outline(members) => (members, &Self::Deferred),
+            Self::Items(_) => return &Self::Nothing,
+            whole => return whole,
+        };
+        let key = key();
+        members.iter().find(|(name, _)| same(name, key)).map_or(others, |(_, part)| part)
     }
 
     #[inline(always)]
     pub(super) fn item(&self) -> &Self {
         match self {
             Self::Items(each) => each,
-            // An index means nothing unless the items before it are kept too.
-            Self::Members(members) if members.iter().any(|(key, _)| array_index(key).is_some()) => {
-                &Self::Everything
-            }
             Self::Members(_) => &Self::Nothing,
+            Self::Outline(_) => &Self::Deferred,
             whole => whole,
         }
     }

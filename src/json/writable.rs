@@ -41,6 +41,15 @@ impl<I: IntoIterator<Item: Json> + Clone> Json for Each<I> {
     }
 }
 
+/// A value with no type of its own, which a function writes.
+pub(crate) struct Written<F: Fn(&mut Writer)>(pub(crate) F);
+
+impl<F: Fn(&mut Writer)> Json for Written<F> {
+    fn write(&self, out: &mut Writer) {
+        self.0(out);
+    }
+}
+
 /// A value that is in text form already.
 pub(crate) struct Verbatim<'a>(pub(crate) &'a str);
 
@@ -60,7 +69,7 @@ impl Json for Value<'_> {
     fn write(&self, out: &mut Writer) {
         match self.kind() {
             Kind::Null | Kind::Skipped => out.raw(b"null"),
-            Kind::True | Kind::False | Kind::Embedded => out.raw(self.bytes()),
+            Kind::True | Kind::False | Kind::Embedded | Kind::Deferred => out.raw(self.bytes()),
             Kind::Number if number::is_in_text_form(self.bytes()) => out.raw(self.bytes()),
             Kind::Number => self.as_f64().write(out),
             Kind::Plain => out.quoted(self.bytes()),

@@ -37,8 +37,7 @@ pub(crate) trait Json {
     }
 
     fn to_text(&self) -> String {
-        // Only whole strings and ASCII are ever written.
-        String::from_utf8(self.to_form(Form::Text)).unwrap_or_default()
+        Writer::new(self.to_form(Form::Text), Form::Text).into_text()
     }
 
     #[inline]
@@ -66,6 +65,12 @@ impl Writer {
 
     pub(crate) fn into_bytes(self) -> Vec<u8> {
         self.bytes
+    }
+
+    pub(crate) fn into_text(self) -> String {
+        // Only whole strings and ASCII are ever written, so nothing is replaced.
+        String::from_utf8(self.bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
     }
 
     #[inline(always)]
@@ -100,6 +105,21 @@ impl Writer {
     /// Writes an object whose keys are known only now, and are all different.
     pub(crate) fn object<'k, V: Json>(&mut self, members: impl IntoIterator<Item = (&'k str, V)>) {
         self.object_of(&mut members.into_iter().collect::<SmallVec<[_; 8]>>());
+    }
+
+    /// Writes an object in just this order, for a reader to whom the order matters.
+    pub(crate) fn listed_object<'k, V: Json>(
+        &mut self,
+        members: impl IntoIterator<Item = (&'k str, V)>,
+    ) {
+        self.raw(b"{");
+        for (key, value) in members {
+            key.write(self);
+            self.raw(b":");
+            value.write(self);
+            self.comma();
+        }
+        self.close(b'}');
     }
 
     #[inline]

@@ -6,9 +6,8 @@ use std::fmt;
 use time::OffsetDateTime;
 
 use super::{Entry, FaultKind, HoldReason, LogError, Reader, entries, one_line};
-use crate::gate::{Gate, Guard, Next, Ruling, Timestamp, UnusableCause};
+use crate::gate::{Gate, Guard, Next, Ruling, Timestamp};
 use crate::json::{Each, Json, ReadError, Writer, members};
-use crate::record::Record;
 use crate::text::Printable;
 
 /// How many examples are kept for each reason.
@@ -104,14 +103,23 @@ impl Comparison {
             Ok(plan) => {
                 let records: Vec<_> =
                     entry.inputs()?.into_iter().flat_map(|input| input.records).collect();
-                if let Some(cause) = too_old(entry, &records, plan.max_age_seconds) {
+                let times =
+                    records.iter().filter_map(|it| it.received_at()?.parse::<Timestamp>().ok());
+                if let Some(cause) = { times }
+                    .find_map(|time| plan.terms.check_age(time.instant(), entry.now()).err())
+                {
                     let explanation = format_args!("{cause}: ask again");
                     self.tally(entry, Next::AskAgain, vec![HoldReason::Unusable], &explanation);
                 } else {
-                    let (operation, subject) = (entry.operation(), entry.subject());
                     let now = first_in_force(&plan.guards, entry.now(), clock);
-                    let ruling = Ruling::new(operation, subject, &plan.guards, &records, None, now);
-                    self.tally(entry, ruling.next(), HoldReason::of_ruling(&ruling), &ruling);
+                    let ruling = Ruling::new(
+                        plan,
+                        super::replay::proposal(entry),
+                        &records,
+                        Vec::new(),
+                        now,
+                    );
+                    self.tally(entry, ruling.next(), ruling.reasons(), &ruling);
                 }
             }
         }
@@ -147,19 +155,17 @@ impl Comparison {
 
 /// `then`, or the date of the guards' last calibration if that is later: a shadow rollout logs first
 /// and calibrates afterwards. A date that is still ahead of the `clock` is a slip, and moves nothing.
-fn first_in_force(guards: &[Guard], then: OffsetDateTime, clock: OffsetDateTime) -> OffsetDateTime {
+fn first_in_force(
+    guards: &[std::sync::Arc<Guard>],
+    then: OffsetDateTime,
+    clock: OffsetDateTime,
+) -> OffsetDateTime {
     let required =
         guards.iter().map(|guard| &guard.decision).filter(|decision| decision.require_calibration);
     let calibrations = required.filter_map(|decision| decision.calibration.as_ref());
     let later = calibrations
         .filter(|made| made.is_ahead_of(then.into()) && !made.is_ahead_of(clock.into()));
     later.map(|made| made.measured_at.instant()).max().unwrap_or(then)
-}
-
-fn too_old(entry: &Entry, records: &[Record], limit: f64) -> Option<UnusableCause> {
-    let times = records.iter().filter_map(|record| record.received_at()?.parse::<Timestamp>().ok());
-    let seconds = (entry.now() - times.map(|time| time.instant()).min()?).as_seconds_f64();
-    (seconds > limit).then_some(UnusableCause::TooOld { seconds, limit })
 }
 
 impl Changes {

@@ -13,7 +13,7 @@
 //! let gate = Gate::from_json(r#"{"decisions": {"spam": {
 //!     "allowed": ["true", "false"], "act_at": 0.9, "require_calibration": false,
 //!     "operations": {"true": "mail.delete"}
-//! }}}"#)?;
+//! }}, "gate": {"mail.delete": {"requires": ["spam"], "subject_at": "unchecked"}}}"#)?;
 //! let log = Log::open(&path)?;
 //!
 //! let now = time::OffsetDateTime::now_utc();
@@ -43,7 +43,6 @@ mod pending;
 mod query;
 mod queue;
 mod reader;
-mod reason;
 mod replay;
 mod rotate;
 mod source;
@@ -58,12 +57,12 @@ pub use keys::{KeyError, PrivateKey, PublicKey};
 pub use pending::Pending;
 pub use query::{Counts, Filter, OutcomeFilter};
 pub use reader::{Reader, Verified};
-pub use reason::{HoldReason, UnknownReason};
 pub use replay::{Difference, Replay};
 pub use rotate::{Rotation, rotate};
 pub use source::Source;
 pub use writer::Log;
 
+pub use crate::gate::{HoldReason, UnknownReason};
 use crate::json::{Json, write_line};
 
 /// JSON on one line that is safe to print, without a line feed.

@@ -8,7 +8,9 @@ use smol_str::SmolStr;
 
 use super::entry::Input;
 use super::{Entry, FaultKind, LogError, Reader, entries, one_line};
-use crate::gate::{Guard, Next, Ruling, StoredResolution, is_soft};
+use crate::gate::{
+    Arguments, GateEntry, Guard, Next, Plan, Proposal, Ruling, StoredResolution, Terms, is_soft,
+};
 use crate::json::{Document, Each, Json, ReadError, Writer, members};
 use crate::policy::Decision;
 use crate::receipt::Receipt;
@@ -72,9 +74,7 @@ impl Reader<'_> {
 
 fn difference(entry: &Entry, ruling: &Ruling) -> Option<String> {
     // The exchange that was unusable is not stored. It left every guard without records.
-    let is_unanswered = || ruling.guards().iter().all(|guard| guard.records().is_empty());
-    let next =
-        if entry.error().is_some() && is_unanswered() { Next::AskAgain } else { ruling.next() };
+    let next = if entry.error().is_some() { Next::AskAgain } else { ruling.next() };
     if next != entry.gates_next {
         Some(format!("logged as {}, but routes as {ruling}", entry.gates_next))
     } else if one_line(&Each(ruling.guards())).as_bytes() != &*entry.decisions {
@@ -114,17 +114,12 @@ impl Compiled {
         let (mut guards, mut all_records) = (Vec::new(), Vec::new());
         for Input { question, operations, decision, records } in entry.inputs()? {
             let decision = self.decision((question, decision))?;
-            guards.push(Guard { decision, operations: operations.into() });
+            guards.push(Guard { decision, operations, question: None, question_digest: None });
             all_records.extend(records);
         }
-        Ok(Ruling::new(
-            entry.operation(),
-            entry.subject(),
-            &guards,
-            &all_records,
-            None,
-            entry.now(),
-        ))
+        let plan =
+            Plan::of_guards(Terms::new(vec![GateEntry::new(entry.operation()).into()]), guards);
+        Ok(Ruling::new(&plan.into(), proposal(entry), &all_records, Vec::new(), entry.now()))
     }
 
     fn decision(&mut self, key: (SmolStr, Box<[u8]>)) -> Result<Arc<Decision>, ReadError> {
@@ -182,5 +177,14 @@ impl fmt::Display for Replay {
         self.differences.iter().try_for_each(|Difference { entry, subject, what }| {
             write!(f, "\n  #{entry} {}: {}", Printable(subject), Printable(what))
         })
+    }
+}
+
+pub(super) fn proposal(entry: &Entry) -> Proposal {
+    Proposal {
+        subject: entry.subject().into(),
+        arguments: Arguments::default(),
+        logged_digest: None,
+        over_limit: Vec::new(),
     }
 }

@@ -115,7 +115,10 @@ impl Log {
         resolver: &crate::flow::Resolver,
         case: &crate::flow::Case,
     ) -> Result<Verdict<A>, LogError> {
-        self.submit(resolver.resolve(gate.authorize(action, exchanges, now)?, case)).wait()
+        self.submit(
+            resolver.resolve(gate.authorize(action, exchanges, now)?, &case.clone().now(now)),
+        )
+        .wait()
     }
 
     /// Takes a verdict, such as one that an async host has resolved, and gives it back once it is logged.

@@ -3,6 +3,7 @@
 use super::error::Problem;
 use crate::json::{Object, Show, Value};
 use crate::record::{ConfidenceSource, Draft, Given, QuestionType};
+use crate::text::same;
 use crate::word::words;
 
 words! {
@@ -56,11 +57,13 @@ impl<'d> Answer<'d> {
 
     /// Checks the answer's type against the question's, and takes its confidence if it has one.
     #[inline]
-    pub(super) fn read_type_and_confidence(&self, draft: &mut Draft<'d>) -> Result<(), Problem> {
+    pub(super) fn read_type_and_confidence(
+        &self,
+        asked: &[u8],
+        draft: &mut Draft<'d>,
+    ) -> Result<(), Problem> {
         let answered = self.get(Member::Type);
-        if answered.and_then(Value::as_utf8).and_then(QuestionType::named)
-            != Some(draft.details.question_type)
-        {
+        if !answered.and_then(Value::as_utf8).is_some_and(|answered| same(answered, asked)) {
             return Err(Problem::AnsweredAs(Show(answered).to_string()));
         }
         if let Some(confidence) = self.get(Member::Confidence) {
@@ -71,16 +74,17 @@ impl<'d> Answer<'d> {
     }
 }
 
-/// The question's type, if it is `yes_or_no`, a choice or a score.
+/// The question's type, and its word for it. A yes-or-no question has the shape's own `word`, and
+/// the type `yes_or_no`.
 #[inline]
-pub(super) fn question_type(
-    declared: Option<Value<'_>>,
-    yes_or_no: QuestionType,
-) -> Result<QuestionType, Problem> {
-    match declared.and_then(Value::as_utf8).and_then(QuestionType::named) {
-        Some(known) if [yes_or_no, QuestionType::Choice, QuestionType::Score].contains(&known) => {
-            Ok(known)
-        }
+pub(super) fn question_type<'d>(
+    declared: Option<Value<'d>>,
+    (word, yes_or_no): (&str, QuestionType),
+) -> Result<(QuestionType, &'d [u8]), Problem> {
+    match declared.and_then(Value::as_utf8) {
+        Some(asked @ b"choice") => Ok((QuestionType::Choice, asked)),
+        Some(asked @ b"score") => Ok((QuestionType::Score, asked)),
+        Some(asked) if same(asked, word) => Ok((yes_or_no, asked)),
         _ => Err(Problem::Type(Show(declared).to_string())),
     }
 }

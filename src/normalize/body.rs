@@ -15,11 +15,11 @@ use crate::record::Binding;
 /// then covers exactly what crossed the wire, and a duplicate key is refused where your own parser
 /// would have silently dropped one.
 #[derive(Clone)]
-pub struct Body<'a>(Source<'a>);
+pub struct Body<'a>(Content<'a>);
 
 #[derive(Clone)]
-enum Source<'a> {
-    Bytes(&'a [u8]),
+enum Content<'a> {
+    Bytes(Cow<'a, [u8]>),
     Value(Cow<'a, [u8]>),
     Both { bytes: &'a [u8], value: Cow<'a, [u8]> },
 }
@@ -27,7 +27,13 @@ enum Source<'a> {
 impl<'a> Body<'a> {
     /// The raw bytes, or text, as sent or received.
     pub fn bytes(bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self(Source::Bytes(bytes.as_ref()))
+        Self(Content::Bytes(bytes.as_ref().into()))
+    }
+
+    /// The raw bytes, or text, which it keeps: for an [`Exchange`](crate::Exchange) that outlives
+    /// the call.
+    pub fn owned(bytes: impl Into<Vec<u8>>) -> Self {
+        Self(Content::Bytes(bytes.into().into()))
     }
 
     /// A parsed value, which stands for the JSON text that it serializes to.
@@ -35,51 +41,59 @@ impl<'a> Body<'a> {
     /// The order of a choice's options is part of the record, and `serde_json::Value` sorts its
     /// members: the same request may give another receipt as a `Value` than it did as bytes.
     pub fn value(value: &(impl Serialize + ?Sized)) -> Self {
-        Self(Source::Value(json::text_of(value).into()))
+        Self(Content::Value(json::text_of(value).into()))
     }
 
     /// The raw bytes, and the value that the host parsed from them. The record comes from the
     /// bytes, and only if the value says the same.
     pub fn both(bytes: &'a (impl AsRef<[u8]> + ?Sized), value: &(impl Serialize + ?Sized)) -> Self {
-        Self(Source::Both { bytes: bytes.as_ref(), value: json::text_of(value).into() })
+        Self(Content::Both { bytes: bytes.as_ref(), value: json::text_of(value).into() })
     }
 
     /// A body from a vector or a stream line, where a value is JSON text already.
     pub(crate) fn from_texts(bytes: Option<&'a [u8]>, value: Option<&'a [u8]>) -> Option<Self> {
         Some(Self(match (bytes, value.map(Cow::from)) {
-            (Some(bytes), Some(value)) => Source::Both { bytes, value },
-            (Some(bytes), None) => Source::Bytes(bytes),
-            (None, value) => Source::Value(value?),
+            (Some(bytes), Some(value)) => Content::Both { bytes, value },
+            (Some(bytes), None) => Content::Bytes(bytes.into()),
+            (None, value) => Content::Value(value?),
         }))
+    }
+
+    /// The JSON text that it stands for, unchecked.
+    pub(crate) fn text(&self) -> &[u8] {
+        match &self.0 {
+            Content::Bytes(text) | Content::Value(text) => text,
+            Content::Both { bytes, .. } => bytes,
+        }
     }
 
     /// Parses and digests the body. At least what is `wanted` is built.
     #[inline(always)]
-    pub(super) fn take_in(&self, side: Side, wanted: &Wanted) -> TakenIn<'_> {
+    pub(super) fn parse_and_digest(&self, side: Side, wanted: &Wanted) -> Parsed<'_> {
         match &self.0 {
-            Source::Bytes(bytes) => from_bytes(bytes, side, wanted),
-            Source::Value(value) => from_value(value, side),
-            Source::Both { bytes, value } => from_both(bytes, value, side),
+            Content::Bytes(bytes) => from_bytes(bytes, side, wanted),
+            Content::Value(value) => from_value(value, side),
+            Content::Both { bytes, value } => from_both(bytes, value, side),
         }
     }
 }
 
-type TakenIn<'b> = Result<(Document<'b>, Binding), Malformed>;
+type Parsed<'b> = Result<(Document<'b>, Binding), Malformed>;
 
 #[inline(always)]
-fn from_bytes<'b>(bytes: &'b [u8], side: Side, wanted: &Wanted) -> TakenIn<'b> {
+fn from_bytes<'b>(bytes: &'b [u8], side: Side, wanted: &Wanted) -> Parsed<'b> {
     let (document, digest) = Document::parse_and_digest(bytes, wanted)
         .map_err(|error| Malformed::not_json(side, error, bytes))?;
     Ok((document, Binding { digest, to_bytes: true }))
 }
 
-fn from_value(value: &[u8], side: Side) -> TakenIn<'_> {
+fn from_value(value: &[u8], side: Side) -> Parsed<'_> {
     let document = parse(value, side)?;
     let digest = document.canonical_digest();
     Ok((document, Binding { digest, to_bytes: false }))
 }
 
-fn from_both<'b>(bytes: &'b [u8], value: &[u8], side: Side) -> TakenIn<'b> {
+fn from_both<'b>(bytes: &'b [u8], value: &[u8], side: Side) -> Parsed<'b> {
     let (document, binding) = from_bytes(bytes, side, &Wanted::Everything)?;
     if document.to_form(Form::Canonical) != parse(value, side)?.to_form(Form::Canonical) {
         return Err(Fault::Disagree(side).into());
@@ -95,9 +109,9 @@ fn parse(value: &[u8], side: Side) -> Result<Document<'_>, Malformed> {
 impl fmt::Debug for Body<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (source, size) = match &self.0 {
-            Source::Bytes(bytes) => ("bytes", bytes.len()),
-            Source::Value(text) => ("value", text.len()),
-            Source::Both { bytes, .. } => ("both", bytes.len()),
+            Content::Bytes(bytes) => ("bytes", bytes.len()),
+            Content::Value(text) => ("value", text.len()),
+            Content::Both { bytes, .. } => ("both", bytes.len()),
         };
         write!(f, "Body::{source}({size} bytes)")
     }

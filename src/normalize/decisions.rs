@@ -54,7 +54,9 @@ fn read<'d>(
     answer: &Answer<'d>,
     records: &mut Builder,
 ) -> Result<(), Problem> {
-    let mut draft = Draft::new(id, question_type(question.get("type"), QuestionType::Predicate)?);
+    let (kind, asked) =
+        question_type(question.get("type"), ("predicate", QuestionType::Predicate))?;
+    let mut draft = Draft::new(id, kind);
     let mut booleans = Booleans::default();
     match draft.details.question_type {
         QuestionType::Choice => declare(&List::CHOICES, question, &mut draft, &mut booleans)?,
@@ -63,6 +65,7 @@ fn read<'d>(
     }
     draft.details.refused = answer.is_refusal();
     if !draft.details.refused {
+        answer.read_type_and_confidence(asked, &mut draft)?;
         read_answer(answer, &booleans, &mut draft)?;
     }
     records.push(&draft);
@@ -126,7 +129,6 @@ fn read_answer<'d>(
     booleans: &Booleans,
     draft: &mut Draft<'d>,
 ) -> Result<(), Problem> {
-    answer.read_type_and_confidence(draft)?;
     if draft.details.question_type == QuestionType::Predicate {
         let yes = answer.get(Member::Probability).and_then(Value::as_probability);
         answer_yes_or_no(draft, yes.ok_or(Problem::Probability)?);

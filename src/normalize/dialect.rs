@@ -4,7 +4,7 @@ use super::answer::Member;
 use crate::record::{Provider, QuestionType};
 use crate::text::same;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Dialect {
     /// TypeSafe's rules, which the others follow except as said here.
     Typesafe,
@@ -14,19 +14,25 @@ pub(crate) enum Dialect {
     Openrouter,
     /// The request and the response may be wrapped.
     Cloudflare,
+    /// The model reads `input`, and a score may have 255 levels and no legend.
+    Google,
+    /// Yes or no is a `boolean` with a `probability`, and an answer may be as bare as OpenRouter's.
+    Vercel,
     /// Any other server: read as leniently as the open ones need.
     Compatible,
 }
 
 impl Dialect {
     /// Every label with a dialect, but for `compatible:NAME`.
-    pub(crate) const LABELS: [(&str, Self); 6] = [
+    pub(crate) const LABELS: [(&str, Self); 8] = [
         ("typesafe", Self::Typesafe),
         ("fastino", Self::Fastino),
         ("microsoft", Self::Typesafe),
         ("perplexity", Self::Typesafe),
         ("openrouter", Self::Openrouter),
         ("cloudflare", Self::Cloudflare),
+        ("google", Self::Google),
+        ("vercel", Self::Vercel),
     ];
 
     #[inline]
@@ -40,29 +46,40 @@ impl Dialect {
     /// The members that an answer must have, in the order in which a missing one is reported.
     #[inline]
     pub(super) fn required(self, question: QuestionType) -> &'static [Member] {
-        use Member::{Choice, Confidence, ExpectedLevel, Legend, Noul, Probabilities, Score, Type};
+        use Member::{
+            Choice, Confidence, ExpectedLevel, Legend, Noul, Probabilities, Probability, Score,
+            Type,
+        };
         match (question, self) {
-            (QuestionType::Choice, Self::Openrouter) => &[Type, Choice],
+            (QuestionType::Choice, Self::Openrouter | Self::Vercel) => &[Type, Choice],
             (QuestionType::Choice, Self::Compatible) => &[Type, Choice, Probabilities],
             (QuestionType::Choice, _) => &[Type, Choice, Confidence, Probabilities],
             (QuestionType::Score, Self::Fastino) => {
                 &[Type, Score, ExpectedLevel, Confidence, Probabilities, Legend]
             }
-            (QuestionType::Score, Self::Openrouter) => &[Type, Score],
+            (QuestionType::Score, Self::Openrouter | Self::Vercel) => &[Type, Score],
+            (QuestionType::Score, Self::Google) => &[Type, Score, Confidence, Probabilities],
             (QuestionType::Score, Self::Compatible) => &[Type, Score, Legend, Probabilities],
             (QuestionType::Score, _) => &[Type, Score, Confidence, Legend, Probabilities],
             (_, Self::Fastino) => &[Type, Noul, Confidence],
+            (_, Self::Vercel) => &[Type, Probability],
             _ => &[Type, Noul],
         }
     }
 
     /// Whether a score's levels may be an object keyed by number, as well as an array.
-    pub(super) fn takes_keyed_levels(self) -> bool {
+    pub(crate) fn takes_keyed_levels(self) -> bool {
         matches!(self, Self::Fastino | Self::Compatible)
     }
 
-    pub(super) fn most_levels(self) -> usize {
-        if self.takes_keyed_levels() { 255 } else { 10 }
+    pub(crate) fn most_levels(self) -> usize {
+        if self.takes_keyed_levels() || self == Self::Google { 255 } else { 10 }
+    }
+
+    /// What it calls a yes-or-no question, and the member that answers one.
+    #[inline]
+    pub(super) fn yes_or_no(self) -> (&'static str, Member) {
+        if self == Self::Vercel { ("boolean", Member::Probability) } else { ("noul", Member::Noul) }
     }
 }
 

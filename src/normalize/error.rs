@@ -8,6 +8,10 @@ use crate::json::{BOM, JsonError, JsonErrorKind, Value};
 use crate::record::{Provider, QuestionType};
 use crate::word::words;
 
+/// The bytes that compressed data starts with.
+const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+const GZIP: &[u8] = b"\x1f\x8b";
+
 /// An exchange that gives no records.
 ///
 /// `Display` is the JavaScript adapter's message. It may quote a body, control characters and all,
@@ -43,6 +47,10 @@ pub enum MalformedKind {
     ByteOrderMark,
     /// A body is a web page, as proxies send when the vendor is down.
     HtmlPage,
+    /// A body is compressed with zstd or gzip, as TypeSafe's SDKs do to a request of 1 KiB or more.
+    Compressed,
+    /// A body is a multipart form, as TypeSafe's SDKs send with images.
+    Multipart,
     /// A body is not strict JSON in some other way: see [`Malformed::json_error`].
     Json,
     /// A body's bytes and its parsed value say different things.
@@ -81,6 +89,15 @@ impl Malformed {
         let head = (is_unreadable && !begins_as_json).then(|| vendor_error::head(body));
         let has_mark = [BOM, b"\xff\xfe", b"\xfe\xff"].iter().any(|mark| body.starts_with(mark));
         let (kind, vendor_text) = match head.as_deref() {
+            Some(_) if [ZSTD, GZIP].iter().any(|magic| body.starts_with(magic)) => {
+                (MalformedKind::Compressed, None)
+            }
+            Some(form)
+                if form.starts_with("--")
+                    && form.to_ascii_lowercase().contains("content-disposition") =>
+            {
+                (MalformedKind::Multipart, None)
+            }
             Some(_) if has_mark => (MalformedKind::ByteOrderMark, None),
             Some("") => (MalformedKind::Empty, None),
             Some(page) if vendor_error::is_html(page) => {
@@ -99,7 +116,7 @@ impl Malformed {
         self.0.kind
     }
 
-    /// The body that could not be taken in, if it was one body's text that failed.
+    /// The body that could not be read, if it was one body's text that failed.
     pub fn side(&self) -> Option<Side> {
         match self.0.fault {
             Fault::Json(side, _) | Fault::Disagree(side) => Some(side),
@@ -204,8 +221,8 @@ pub(super) enum Problem {
     AnsweredAs(String),
     #[error(": confidence must be a number in [0,1]")]
     Confidence,
-    #[error(": noul must be a number in [0,1]")]
-    Noul,
+    #[error(": {0} must be a number in [0,1]")]
+    YesOrNo(Member),
     #[error(": choice must be a string")]
     Choice,
     #[error(": probabilities must be an object")]

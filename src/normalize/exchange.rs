@@ -7,24 +7,52 @@ use super::{Body, decisions, systemone, vendor_error};
 use crate::json::{Document, Value, Wanted};
 use crate::record::{Binding, Header, Provider, Record, Shape};
 
-/// What records need of a request. The rest, such as its `state`, is most of its bytes.
-pub(crate) fn request_parts() -> &'static Wanted {
-    static PARTS: LazyLock<Wanted> = LazyLock::new(|| {
-        let questions = || ("questions", Wanted::Everything);
-        let input = Wanted::members([questions()]);
-        Wanted::members([("model", Wanted::Everything), questions(), ("input", input)])
-    });
-    &PARTS
+/// What is built of each body.
+pub(crate) struct Parts {
+    pub(crate) request: Wanted,
+    response: Wanted,
 }
 
-/// What records, Cloudflare's envelope and a vendor's error need of a response.
-fn response_parts() -> &'static Wanted {
-    static PARTS: LazyLock<Wanted> = LazyLock::new(|| {
-        let keys = ["model", "answers", "result", "success", "state"];
-        let keys = keys.into_iter().chain(vendor_error::MEMBERS);
-        Wanted::members(keys.map(|key| (key, Wanted::Everything)))
-    });
-    &PARTS
+impl Parts {
+    /// What records need. The rest of a request, such as its `state`, is most of its bytes.
+    pub(super) fn for_records() -> &'static Self {
+        static PARTS: LazyLock<Parts> = LazyLock::new(|| {
+            let input = Wanted::members([whole("questions")]);
+            Parts {
+                request: Wanted::members([whole("model"), whole("questions"), ("input", input)]),
+                response: Wanted::members(of_a_response()),
+            }
+        });
+        &PARTS
+    }
+
+    /// Also an outline of the state, and whether the server read all of it.
+    pub(crate) fn for_the_gate() -> &'static Self {
+        static PARTS: LazyLock<Parts> = LazyLock::new(|| {
+            let asked = || [("state", Wanted::OUTLINE), whole("questions")];
+            let input = ("input", Wanted::outline(asked()));
+            let usage = Wanted::members(["truncated", "truncated_questions"].map(whole));
+            Parts {
+                request: Wanted::outline(
+                    [whole("model")].into_iter().chain(asked()).chain([input]),
+                ),
+                response: Wanted::members([("usage", usage)].into_iter().chain(of_a_response())),
+            }
+        });
+        &PARTS
+    }
+}
+
+fn whole(key: &str) -> (&str, Wanted) {
+    (key, Wanted::Everything)
+}
+
+/// What records, Cloudflare's envelope and a vendor's error need.
+fn of_a_response() -> impl Iterator<Item = (&'static str, Wanted)> {
+    ["model", "answers", "result", "success", "state"]
+        .into_iter()
+        .chain(vendor_error::MEMBERS)
+        .map(whole)
 }
 
 pub(crate) struct ParsedExchange<'b> {
@@ -33,16 +61,15 @@ pub(crate) struct ParsedExchange<'b> {
 }
 
 impl<'b> ParsedExchange<'b> {
-    /// `of_request` is [`request_parts`], or more.
     #[inline(always)]
     pub(crate) fn new(
         request: &'b Body<'_>,
         response: &'b Body<'_>,
-        of_request: &Wanted,
+        parts: &Parts,
     ) -> Result<Self, Malformed> {
         Ok(Self {
-            request: request.take_in(Side::Request, of_request)?,
-            response: response.take_in(Side::Response, response_parts())?,
+            request: request.parse_and_digest(Side::Request, &parts.request)?,
+            response: response.parse_and_digest(Side::Response, &parts.response)?,
         })
     }
 
@@ -50,7 +77,7 @@ impl<'b> ParsedExchange<'b> {
         self.request.0.root()
     }
 
-    pub(super) fn response(&self) -> Value<'_> {
+    pub(crate) fn response(&self) -> Value<'_> {
         self.response.0.root()
     }
 

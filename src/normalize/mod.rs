@@ -16,7 +16,8 @@ pub use body::Body;
 pub(crate) use cloudflare::unwrap_cloudflare;
 pub(crate) use dialect::Dialect;
 pub use error::{Malformed, MalformedKind, Side};
-pub(crate) use exchange::{ParsedExchange, request_parts};
+pub(crate) use exchange::{ParsedExchange, Parts};
+pub(crate) use vendor_error::excerpt;
 
 use crate::record::{Provider, Record, Shape};
 
@@ -93,5 +94,9 @@ fn normalize(
     response: Body<'_>,
     received_at: Option<&str>,
 ) -> Result<Vec<Record>, Malformed> {
-    ParsedExchange::new(&request, &response, request_parts())?.records(shape, provider, received_at)
+    ParsedExchange::new(&request, &response, Parts::for_records())?.records(
+        shape,
+        provider,
+        received_at,
+    )
 }

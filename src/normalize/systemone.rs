@@ -97,7 +97,9 @@ impl Reader<'_> {
         if self.dialect != Dialect::Fastino && declared.and_then(Value::as_utf8) == Some(b"box") {
             return Ok(());
         }
-        let mut draft = Draft::new(id, question_type(declared, QuestionType::Noul)?);
+        let (kind, asked) =
+            question_type(declared, (self.dialect.yes_or_no().0, QuestionType::Noul))?;
+        let mut draft = Draft::new(id, kind);
         let mut levels = Levels::new();
         match draft.details.question_type {
             QuestionType::Choice => {
@@ -116,7 +118,7 @@ impl Reader<'_> {
         answer.fill(members);
         draft.details.refused = answer.is_refusal();
         if !draft.details.refused {
-            self.read_answer(&answer, &levels, &mut draft)?;
+            self.read_answer(&answer, asked, &levels, &mut draft)?;
         }
         records.push(&draft);
         Ok(())
@@ -151,6 +153,7 @@ impl Reader<'_> {
     fn read_answer<'d>(
         &self,
         answer: &Answer<'d>,
+        asked: &[u8],
         levels: &[Value<'d>],
         draft: &mut Draft<'d>,
     ) -> Result<(), Problem> {
@@ -158,7 +161,7 @@ impl Reader<'_> {
         if let Some(member) = answer.lacks(self.dialect.required(question)) {
             return Err(Problem::Needs { provider: self.provider.clone(), question, member });
         }
-        answer.read_type_and_confidence(draft)?;
+        answer.read_type_and_confidence(asked, draft)?;
         match question {
             QuestionType::Choice => {
                 let choice = answer.get(Member::Choice).and_then(Value::as_str);
@@ -173,8 +176,9 @@ impl Reader<'_> {
                 fits.then_some(()).ok_or(Problem::Legend)
             }
             _ => {
-                let yes = answer.get(Member::Noul).and_then(Value::as_probability);
-                let source = answer_yes_or_no(draft, yes.ok_or(Problem::Noul)?);
+                let (_, member) = self.dialect.yes_or_no();
+                let yes = answer.get(member).and_then(Value::as_probability);
+                let source = answer_yes_or_no(draft, yes.ok_or(Problem::YesOrNo(member))?);
                 draft.details.confidence_source = Some(source);
                 Ok(())
             }

@@ -1,6 +1,7 @@
 //! What a vendor, or a proxy before it, said instead of answering.
 
 use crate::json::Value;
+use crate::text::shortened;
 
 /// The members in which vendors put an error.
 pub(super) const MEMBERS: [&str; 4] = ["error", "errors", "detail", "message"];
@@ -51,10 +52,7 @@ pub(super) fn title(page: &str) -> Option<String> {
 }
 
 /// `text` on one line, cut if it is long.
-pub(super) fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     let words = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
-    let mut chars = words.skip(1);
-    let mut excerpt: String = chars.by_ref().take(LONGEST).collect();
-    excerpt.extend(chars.next().map(|_| '…'));
-    excerpt
+    shortened(&words.skip(1).take(LONGEST + 1).collect::<String>(), LONGEST)
 }

@@ -1,6 +1,6 @@
 //! Checks one decision, member by member, in the order in which faults are reported.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
 use super::error::{PolicyError, Rule};
@@ -65,6 +65,7 @@ fn check(id: &str, decision: Value<'_>) -> Result<Decision, Rule> {
         act_at,
         min_margin: compiled.min_margin,
         below: compiled.below,
+        pins_by_model: pins.as_deref().and_then(by_model),
         pins: pins.unwrap_or_default(),
         consensus,
         calibration,
@@ -104,6 +105,19 @@ fn pins(list: Value<'_>) -> Option<Vec<Pin>> {
     list.as_array().filter(|entries| entries.len() > 0)?.iter().map(pin).collect()
 }
 
+fn by_model(pins: &[Pin]) -> Option<HashMap<SmolStr, Vec<Pin>>> {
+    /// Up to this many, a search is quicker than a table.
+    const FEW: usize = 8;
+
+    (pins.len() > FEW).then(|| {
+        let mut table = HashMap::<_, Vec<_>>::default();
+        for pin in pins {
+            table.entry(pin.model.clone()).or_default().push(pin.clone());
+        }
+        table
+    })
+}
+
 fn consensus(given: Value<'_>) -> Result<Consensus, Rule> {
     let models = given.get("models").and_then(names).ok_or(Rule::ConsensusModels)?;
     let require = given.get("require");
@@ -112,7 +126,13 @@ fn consensus(given: Value<'_>) -> Result<Consensus, Rule> {
     let needed = count.or(unanimous.then_some(models.len())).ok_or(Rule::ConsensusRequire)?;
     let divergence = given.get("max_divergence").and_then(Value::as_probability);
     let max_divergence = divergence.ok_or(Rule::ConsensusDivergence)?;
-    Ok(Consensus { models, needed, unanimous, max_divergence })
+    Ok(Consensus {
+        listed: models.iter().cloned().collect(),
+        models,
+        needed,
+        unanimous,
+        max_divergence,
+    })
 }
 
 fn calibration(given: Value<'_>) -> Option<Calibration> {

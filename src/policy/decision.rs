@@ -1,5 +1,6 @@
 //! One compiled decision. Only compiling makes one, so its values need no further checks.
 
+use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
@@ -17,6 +18,8 @@ pub(crate) struct Decision {
     pub(crate) below: Below,
     /// Empty if any model may answer.
     pub(crate) pins: Vec<Pin>,
+    /// The same pins, if there are too many to search.
+    pub(super) pins_by_model: Option<HashMap<SmolStr, Vec<Pin>>>,
     pub(crate) consensus: Option<Consensus>,
     pub(crate) calibration: Option<Calibration>,
     pub(crate) require_calibration: bool,
@@ -40,6 +43,7 @@ words! {
 #[derive(Debug)]
 pub(crate) struct Consensus {
     pub(crate) models: Vec<SmolStr>,
+    pub(crate) listed: HashSet<SmolStr>,
     /// How many models must select the same option.
     pub(crate) needed: usize,
     /// Whether a single dissent is a disagreement, even from a model outside `models`.
@@ -56,6 +60,15 @@ pub(crate) struct Calibration {
 }
 
 impl Decision {
+    /// The pins among which those of `model` are.
+    #[inline]
+    pub(crate) fn pins_near(&self, model: &str) -> &[Pin] {
+        match &self.pins_by_model {
+            Some(pins) => pins.get(model).map_or(&[], Vec::as_slice),
+            None => &self.pins,
+        }
+    }
+
     /// The options that authorize `operation`, in order.
     #[inline]
     pub(crate) fn options_for(&self, operation: &str) -> impl Iterator<Item = &str> + Clone {

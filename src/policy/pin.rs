@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use crate::record::{Provider, Record};
 use crate::text::same;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Pin {
     pub(crate) provider: Provider,
     pub(crate) model: SmolStr,

@@ -18,6 +18,8 @@ impl Provider {
     pub const CLOUDFLARE: Self = Self::known("cloudflare");
     /// Fastino GLiDE.
     pub const FASTINO: Self = Self::known("fastino");
+    /// Google's Gemini API.
+    pub const GOOGLE: Self = Self::known("google");
     /// Microsoft Foundry.
     pub const MICROSOFT: Self = Self::known("microsoft");
     /// OpenAI Decisions.
@@ -28,6 +30,8 @@ impl Provider {
     pub const PERPLEXITY: Self = Self::known("perplexity");
     /// TypeSafe Jev.
     pub const TYPESAFE: Self = Self::known("typesafe");
+    /// Vercel's AI gateway.
+    pub const VERCEL: Self = Self::known("vercel");
 
     pub(crate) const COMPATIBLE_PREFIX: &str = "compatible:";
 

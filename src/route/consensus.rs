@@ -1,5 +1,6 @@
 //! Judges the answers of several models together.
 
+use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::cause::{Cause, Flaw};
@@ -21,7 +22,7 @@ pub(super) fn judge<'a>(
 ) -> Vote<'a> {
     for record in answers {
         one_record::judge(decision, record, causes);
-        if !rule.models.iter().any(|model| model == record.model()) {
+        if !rule.listed.contains(record.model()) {
             causes.push(Flaw::OutsideConsensus.of(record));
         }
     }
@@ -32,8 +33,8 @@ pub(super) fn judge<'a>(
     let tally = Tally::of(answers);
     let (selected, votes) = (tally.leader, tally.votes);
     if votes < rule.needed {
-        let has_answered = |model: &str| answers.iter().any(|record| record.model() == model);
-        if let Some(missing) = rule.models.iter().find(|model| !has_answered(model)) {
+        let answered: HashSet<_> = answers.iter().map(|record| record.model()).collect();
+        if let Some(missing) = rule.models.iter().find(|model| !answered.contains(model.as_str())) {
             causes.push(Cause::Incomplete { votes, missing: missing.clone() });
             return Vote { selected, missing: Some(missing) };
         }

@@ -34,7 +34,9 @@ pub(super) fn judge(decision: &Decision, record: &Record, causes: &mut Vec<Cause
     if record.refused() {
         return found(Flaw::Refused);
     }
-    if !decision.pins.is_empty() && !decision.pins.iter().any(|pin| pin.was_asked(record)) {
+    if !decision.pins.is_empty()
+        && !decision.pins_near(record.model()).iter().any(|pin| pin.was_asked(record))
+    {
         found(Flaw::Unpinned);
     }
     match consistent(decision, record) {

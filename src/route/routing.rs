@@ -117,6 +117,14 @@ impl Routing {
         self.conclusion.next_model.as_deref()
     }
 
+    /// The model that a consensus still lacks, whatever the outcome.
+    pub(crate) fn missing_model(&self) -> Option<&str> {
+        self.origin.as_ref()?.causes.iter().find_map(|cause| match cause {
+            Cause::Incomplete { missing, .. } => Some(missing.as_str()),
+            _ => None,
+        })
+    }
+
     /// The result as the JavaScript adapter writes it, byte for byte.
     pub fn to_json(&self) -> String {
         self.to_text()

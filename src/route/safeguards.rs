@@ -47,7 +47,7 @@ fn judge_consensus(answers: &[&Record], selected: Option<&str>, causes: &mut Vec
 #[inline]
 fn another_model_answered(decision: &Decision, record: &Record) -> bool {
     let accepts = |pin: &Pin| pin.was_asked(record) && pin.accepts_echo(record.model_echo());
-    !decision.pins.is_empty() && !decision.pins.iter().any(accepts)
+    !decision.pins.is_empty() && !decision.pins_near(record.model()).iter().any(accepts)
 }
 
 #[inline]

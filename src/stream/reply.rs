@@ -3,27 +3,39 @@
 use std::fmt::Display;
 
 use super::Echo;
+use crate::ask::Request;
 use crate::gate::{Next, Ruling};
 use crate::json::{Each, Json, Verbatim, Writer, members, write_line};
-use crate::text::Printable;
+use crate::text::{Printable, separated};
 
 /// A verdict as `curbi check` prints it with `--json` or `--stream`.
 #[derive(Debug)]
 pub struct Reply<'r> {
     echo: Echo,
     ruling: Option<&'r Ruling>,
+    requests: &'r [Request],
     error: Option<String>,
 }
 
 impl<'r> Reply<'r> {
     /// The reply that reports a ruling.
     pub fn new(echo: Echo, ruling: &'r Ruling) -> Self {
-        Self { echo, ruling: Some(ruling), error: ruling.error().map(ToString::to_string) }
+        Self {
+            echo,
+            ruling: Some(ruling),
+            requests: &[],
+            error: ruling.error().map(ToString::to_string),
+        }
+    }
+
+    /// The reply that has the host make these calls, and repeat the line with their exchanges.
+    pub fn asking(echo: Echo, requests: &'r [Request]) -> Self {
+        Self { echo, ruling: None, requests, error: None }
     }
 
     /// The reply for a case that got no verdict: not permitted, with no `next`.
     pub fn refusal(echo: Echo, error: &dyn Display) -> Self {
-        Self { echo, ruling: None, error: Some(error.to_string()) }
+        Self { echo, ruling: None, requests: &[], error: Some(error.to_string()) }
     }
 
     /// Appends the JSON and a line feed. Every control character is escaped, even those that JSON
@@ -35,10 +47,15 @@ impl<'r> Reply<'r> {
 
 impl Json for Reply<'_> {
     fn write(&self, out: &mut Writer) {
-        let Self { echo, ruling, error } = self;
-        let next = ruling.map(Ruling::next);
-        let explanation =
-            ruling.map(Ruling::to_string).or_else(|| Some(Printable(error.as_ref()?).to_string()));
+        let Self { echo, ruling, requests, error } = self;
+        let (next, explanation) = match (ruling, error) {
+            (Some(ruling), _) => (Some(ruling.next()), ruling.to_string()),
+            (None, Some(error)) => (None, Printable(error).to_string()),
+            (None, None) => {
+                let models = separated(requests.iter().map(Request::model), " and ");
+                (Some(Next::AskModel), format!("ask {}", Printable(models)))
+            }
+        };
         members!(out, {
             "id": echo.id.as_deref().map(Verbatim),
             "operation": ruling.map(Ruling::operation).or(echo.operation.as_deref()),
@@ -49,6 +66,13 @@ impl Json for Reply<'_> {
             "resolution": ruling.and_then(Ruling::resolution),
             "explanation": explanation,
             "error": error,
+            "requests": Each(*requests),
         });
+    }
+}
+
+impl Json for Request {
+    fn write(&self, out: &mut Writer) {
+        members!(out, { "provider": self.provider().as_str(), "model": self.model(), "request": self.body() });
     }
 }

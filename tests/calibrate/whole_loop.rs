@@ -6,6 +6,10 @@ use serde_json::{Value, json};
 use crate::support::{Folder, assert_has, lines};
 
 const POLICY: &str = "\
+questions:
+  refundable: {type: noul, instructions: Refund it?}
+gate:
+  billing.refund: {requires: [refundable], subject_at: /state/order_id}
 decisions:
   refundable:
     allowed: ['true', 'false']
@@ -30,7 +34,7 @@ fn serve<'s>(server: &'s MockServer, version: &str) -> [Mock<'s>; 3] {
 fn check(folder: &Folder, server: &MockServer, state: &str, status: i32) -> Value {
     let questions = json!({"refundable": {"type": "noul", "instructions": "Refund it?"}});
     let request =
-        json!({"model": "jev-latest", "state": state, "questions": questions}).to_string();
+        json!({"model": "jev-latest", "state": {"order_id": "A-1", "text": state}, "questions": questions}).to_string();
     let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
     let response = agent.post(server.url("/")).send(&request).unwrap().body_mut().read_to_vec();
     folder.write("request.json", request).write("response.json", response.unwrap());

@@ -94,7 +94,7 @@ fn an_error_says_what_came_instead_of_an_answer() {
         assert_eq!((error.kind(), error.vendor_text()), (kind, text), "{response}");
     }
     let long = json!({"error": "word ".repeat(1000)});
-    assert_eq!(answer(Body::value(&long)).unwrap_err().vendor_text().unwrap().chars().count(), 301);
+    assert_eq!(answer(Body::value(&long)).unwrap_err().vendor_text().unwrap().chars().count(), 300);
 }
 
 #[test]

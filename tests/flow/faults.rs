@@ -4,15 +4,15 @@ use std::io::Write;
 use std::thread::sleep;
 use std::time::Duration;
 
-use curbi_decisions::flow::{Case, MAX_REPLY_BYTES, Resolver, Settings, SettingsError};
+use curbi_decisions::flow::{MAX_REPLY_BYTES, Resolver, Settings, SettingsError};
 use serde_json::json;
 
-use crate::holds::{assert_unavailable, reach, soft_hold};
+use crate::holds::{assert_unavailable, case, reach, soft_hold};
 use crate::mock::{Mock, reply};
 
 #[track_caller]
 fn assert_fails(mock: &Mock, cause: &str) {
-    assert_unavailable(&mock.resolver().resolve(soft_hold(), &Case::new()), cause);
+    assert_unavailable(&mock.resolver().resolve(soft_hold(), &case()), cause);
     assert_eq!(mock.calls().len(), 1, "a call is never retried");
 }
 
@@ -64,7 +64,7 @@ fn a_reply_is_strict_json_with_a_known_verb() {
 fn a_long_error_is_cut_to_500_characters() {
     let key = "é".repeat(900);
     let mock = Mock::replying(200, format!(r#"{{"{key}":1,"{key}":2}}"#));
-    let verdict = mock.resolver().resolve(soft_hold(), &Case::new());
+    let verdict = mock.resolver().resolve(soft_hold(), &case());
     assert_eq!(verdict.ruling().resolution().unwrap().error().unwrap().chars().count(), 500);
 }
 
@@ -72,7 +72,7 @@ fn a_long_error_is_cut_to_500_characters() {
 fn a_reply_has_a_size_limit() {
     let padded = |length: usize| approval() + &" ".repeat(length - approval().len());
     let fits = Mock::replying(200, padded(MAX_REPLY_BYTES));
-    assert!(fits.resolver().resolve(soft_hold(), &Case::new()).is_permitted());
+    assert!(fits.resolver().resolve(soft_hold(), &case()).is_permitted());
     assert_fails(&Mock::replying(200, padded(MAX_REPLY_BYTES + 1)), "larger than 1 MiB");
 
     let endless = Mock::new(|stream| {
@@ -99,7 +99,7 @@ fn one_deadline_covers_the_whole_call() {
             })
         });
         let resolver = mock.resolver_with(|it| it.timeout = Duration::from_millis(200));
-        assert_unavailable(&resolver.resolve(soft_hold(), &Case::new()), "timed out after 200ms");
+        assert_unavailable(&resolver.resolve(soft_hold(), &case()), "timed out after 200ms");
     }
 }
 

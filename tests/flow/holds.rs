@@ -1,5 +1,6 @@
 //! Verdicts to resolve, and replies to resolve them with.
 
+use curbi_decisions::flow::Case;
 use curbi_decisions::{Body, Exchange, Gate, Next, Provider, SimpleAction};
 use serde_json::{Value, json};
 use time::OffsetDateTime;
@@ -8,6 +9,11 @@ use time::macros::datetime;
 pub type Verdict = curbi_decisions::Verdict<SimpleAction>;
 
 pub const NOW: OffsetDateTime = datetime!(2027-01-02 10:30:00.123_9 +01:00);
+
+/// A case that says nothing, from a host whose time is [`NOW`].
+pub fn case() -> Case {
+    Case::new().now(NOW)
+}
 
 /// `base`, with the members of `changes` in place of its own.
 pub fn with(mut base: Value, changes: Value) -> Value {
@@ -43,7 +49,8 @@ pub fn answer(model: &'static str, yes: f64) -> Answer {
 /// The verdict on a refund that all of `decisions` guard.
 pub fn verdict(subject: &str, decisions: &Value, answers: &[Answer]) -> Verdict {
     let guards: Vec<_> = decisions.as_object().unwrap().keys().collect();
-    let policy = json!({"decisions": decisions, "gate": {"refund": {"requires": guards}}});
+    let questions: Value = guards.iter().map(|&id| (id, "varies")).collect();
+    let policy = json!({"decisions": decisions, "gate": {"refund": {"requires": guards, "subject_at": "unchecked"}}, "questions": questions});
     let exchange = |&Answer { question, model, echo, yes, no, received_at }: &Answer| {
         let request = json!({
             "model": model, "state": "for the vendor alone",

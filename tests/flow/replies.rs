@@ -1,16 +1,16 @@
 //! What each answer makes of a hold, and the record that it leaves.
 
-use curbi_decisions::flow::{Case, Confidence};
+use curbi_decisions::flow::Confidence;
 use curbi_decisions::{Digest, Next};
 use serde_json::{Value, json};
 
-use crate::holds::{Verdict, reach, record, soft_hold};
+use crate::holds::{Verdict, case, reach, record, soft_hold};
 use crate::mock::{KEY, Mock};
 
 const VERBS: [&str; 5] = ["REACH", "SKIP", "WAIT", "RESEARCH_FIRST", "ESCALATE"];
 
 fn resolved_by(reply: Value) -> Verdict {
-    Mock::replying(200, reply).resolver().resolve(soft_hold(), &Case::new())
+    Mock::replying(200, reply).resolver().resolve(soft_hold(), &case())
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn the_host_chooses_the_confidences_that_permit() {
     let mock = Mock::replying(200, reach(json!({"confidence": "medium"})));
     for (accepted, permits) in [(Confidence::High, false), (Confidence::Medium, true)] {
         let resolver = mock.resolver_with(|it| it.accept_act_confidence = vec![accepted]);
-        assert_eq!(resolver.resolve(soft_hold(), &Case::new()).is_permitted(), permits);
+        assert_eq!(resolver.resolve(soft_hold(), &case()).is_permitted(), permits);
     }
 }
 
@@ -82,14 +82,14 @@ fn a_degraded_reply_decides_nothing() {
 #[test]
 fn the_record_binds_the_judgment_to_the_receipts() {
     let mock = Mock::replying(200, reach(json!({})));
-    let case = Case::new().action(&json!({"type": "refund", "card_number": "4111"}));
+    let case = case().action(&json!({"type": "refund", "card_number": "4111"}));
     let verdict = mock.resolver().resolve(soft_hold(), &case);
     assert_eq!(
         verdict.to_string(),
         r#"yes at 0.8, needs 0.9; Flow says REACH with high confidence ("Parcel lost."): proceed"#
     );
     let resolution = verdict.ruling().resolution().unwrap();
-    assert_eq!((resolution.reference(), resolution.error()), (Some("fl_1".into()), None));
+    assert_eq!((resolution.reference(), resolution.error()), (Some("fl_1"), None));
 
     let mut record = record(&verdict);
     let digest = record.as_object_mut().unwrap().remove("resolution_digest").unwrap();
@@ -142,7 +142,7 @@ fn a_key_that_is_echoed_is_never_kept() {
         (401, json!({"error": KEY}).to_string()),
     ] {
         let resolver = Mock::replying(status, body).resolver();
-        let verdict = resolver.resolve(soft_hold(), &Case::new().action(KEY));
+        let verdict = resolver.resolve(soft_hold(), &case().action(KEY));
         let shown = format!("{resolver:?} {verdict} {verdict:?} {}", record(&verdict));
         assert!(!shown.contains("key-0001"), "{shown}");
     }
@@ -154,7 +154,7 @@ fn threads_share_a_resolver() {
     let resolver = mock.resolver();
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| assert!(resolver.resolve(soft_hold(), &Case::new()).is_permitted()));
+            scope.spawn(|| assert!(resolver.resolve(soft_hold(), &case()).is_permitted()));
         }
     });
     assert_eq!(mock.calls().len(), 4);

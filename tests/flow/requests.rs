@@ -6,7 +6,9 @@ use curbi_decisions::stream::Line;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::holds::{Verdict, assert_unavailable, reach, record, soft_hold, soft_hold_on};
+use crate::holds::{
+    NOW, Verdict, assert_unavailable, case, reach, record, soft_hold, soft_hold_on,
+};
 use crate::mock::{Call, KEY, Mock};
 
 fn sent(verdict: Verdict, case: &Case, change: impl FnOnce(&mut Settings)) -> Call {
@@ -20,7 +22,7 @@ fn prose(case: &Case, change: impl FnOnce(&mut Settings)) -> String {
 }
 
 fn inquiry(resolver: &Resolver) -> Inquiry<'_, SimpleAction> {
-    let Prepared::Ask(inquiry) = resolver.prepare(soft_hold(), &Case::new()) else {
+    let Prepared::Ask(inquiry) = resolver.prepare(soft_hold(), &case()) else {
         panic!("a soft hold is sent")
     };
     inquiry
@@ -30,7 +32,7 @@ fn inquiry(resolver: &Resolver) -> Inquiry<'_, SimpleAction> {
 fn the_request_has_flows_path_headers_and_members() {
     let receipt = soft_hold().ruling().guards()[0].receipt().clone();
     let Call { line, headers, body } =
-        sent(soft_hold(), &Case::new(), |it| it.base_url.push_str("/base/"));
+        sent(soft_hold(), &case(), |it| it.base_url.push_str("/base/"));
     assert_eq!(line, "POST /base/api/v1/tools/judge HTTP/1.1");
     assert_eq!(headers["authorization"], format!("Bearer {KEY}"));
     assert_eq!([&headers["accept"], &headers["content-type"]], ["application/json"; 2]);
@@ -57,7 +59,7 @@ fn the_request_has_flows_path_headers_and_members() {
 fn the_prose_has_the_reasons_the_probabilities_and_the_redacted_case() {
     let line = br#"{"action": {"type": "refund", "to": 6205500000000000004, "amount": 84.50},
         "context": {"apiKey": "k-1"}, "evidence": {"note": "line one\nAuthorization: k-2"}}"#;
-    let prose = prose(&Case::from(&Line::parse(line)), |_| {});
+    let prose = prose(&Case::from(&Line::parse(line)).now(NOW), |_| {});
     let lines: Vec<_> = prose.lines().collect();
     assert_eq!(
         lines[1],
@@ -77,10 +79,10 @@ fn the_prose_has_the_reasons_the_probabilities_and_the_redacted_case() {
 #[test]
 fn parts_that_are_empty_or_turned_off_are_left_out() {
     let bare = "\nProposed action: {\"type\":\"refund\"}";
-    let empty = Case::new().action(&Value::Null).context(&json!({})).evidence(&Value::Null);
+    let empty = case().action(&Value::Null).context(&json!({})).evidence(&Value::Null);
     assert!(prose(&empty, |_| {}).ends_with(bare));
 
-    let full = Case::new().context("c").evidence("e");
+    let full = case().context("c").evidence("e");
     let without_context = prose(&full, |it| it.include_context = false);
     assert!(without_context.ends_with(&format!("{bare}\nEvidence: \"e\"")));
     let without_evidence = prose(&full, |it| it.include_evidence = false);
@@ -90,7 +92,7 @@ fn parts_that_are_empty_or_turned_off_are_left_out() {
 #[test]
 fn the_idempotency_key_tells_cases_apart() {
     let key = |subject, evidence: &str| {
-        let call = sent(soft_hold_on(subject), &Case::new().evidence(evidence), |_| {});
+        let call = sent(soft_hold_on(subject), &case().evidence(evidence), |_| {});
         call.headers["x-idempotency-key"].clone()
     };
     assert_eq!(key("order-1", "lost"), key("order-1", "lost"));
@@ -100,20 +102,20 @@ fn the_idempotency_key_tells_cases_apart() {
 
 #[test]
 fn a_case_is_sent_whole_or_not_at_all() {
-    let case = |length| Case::new().evidence(&"é".repeat(length));
-    let room = 19_000 - prose(&case(1), |_| {}).chars().count() + 1;
-    assert_eq!(prose(&case(room), |_| {}).chars().count(), 19_000);
+    let long = |length| case().evidence(&"é".repeat(length));
+    let room = 19_000 - prose(&long(1), |_| {}).chars().count() + 1;
+    assert_eq!(prose(&long(room), |_| {}).chars().count(), 19_000);
 
     let raw = |json: String| RawValue::from_string(json).unwrap();
     let nested = |depth| raw(format!("{}{}", "[".repeat(depth), "]".repeat(depth)));
     let mock = Mock::replying(200, reach(json!({})));
     for (case, cause) in [
-        (case(room + 1), "too long: 19001 characters"),
-        (Case::new().action(&"a".repeat(20_000)), "too long"),
-        (Case::new().action(&raw(r#"{"amount":1,"amount":9}"#.into())), "duplicate member"),
-        (Case::new().action(&nested(65)), "action is nested deeper than 64"),
-        (Case::new().context(&nested(129)), "context is nested deeper than 128"),
-        (Case::from(&Line::parse(br#"{"evidence": {"a": NaN}}"#)), "evidence is not JSON"),
+        (long(room + 1), "too long: 19001 characters"),
+        (case().action(&"a".repeat(20_000)), "too long"),
+        (case().action(&raw(r#"{"amount":1,"amount":9}"#.into())), "duplicate member"),
+        (case().action(&nested(65)), "action is nested deeper than 64"),
+        (case().context(&nested(129)), "context is nested deeper than 128"),
+        (Case::from(&Line::parse(br#"{"evidence": {"a": NaN}}"#)).now(NOW), "evidence is not JSON"),
     ] {
         let verdict = mock.resolver().resolve(soft_hold(), &case);
         assert_unavailable(&verdict, cause);
@@ -131,7 +133,7 @@ async fn an_async_host_sends_the_same_request_with_its_own_client() {
     let response = client.execute(inquiry.request().try_into().unwrap()).await.unwrap();
     let own = inquiry.judge(response.status().as_u16(), &response.bytes().await.unwrap());
 
-    let ours = resolver.resolve(soft_hold(), &Case::new());
+    let ours = resolver.resolve(soft_hold(), &case());
     assert!(own.is_permitted());
     assert_eq!(record(&own), record(&ours));
     let [own, ours] = mock.calls().try_into().unwrap();

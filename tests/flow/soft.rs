@@ -1,10 +1,10 @@
 //! Which holds are sent. The mock approves of everything, so one sent by mistake is permitted.
 
-use curbi_decisions::flow::{Case, is_soft};
+use curbi_decisions::flow::is_soft;
 use serde_json::{Value, json};
 use time::Duration;
 
-use crate::holds::{Answer, NOW, Verdict, answer, decision, reach, soft_hold, verdict};
+use crate::holds::{Answer, NOW, Verdict, answer, case, decision, reach, soft_hold, verdict};
 use crate::mock::Mock;
 
 fn guarded(changes: Value, answers: &[Answer]) -> Verdict {
@@ -54,7 +54,7 @@ fn doubt_alone_is_sent() {
         let receipts: Vec<_> = verdict.ruling().receipts().cloned().collect();
         assert!(is_soft(verdict.ruling()), "{verdict}");
 
-        let resolved = mock.resolver().resolve(verdict, &Case::new());
+        let resolved = mock.resolver().resolve(verdict, &case());
         assert!(resolved.is_permitted(), "{resolved}");
         assert!(resolved.ruling().receipts().eq(&receipts));
         let [call] = mock.calls().try_into().unwrap();
@@ -98,11 +98,7 @@ fn nothing_else_is_sent_or_changed() {
     ] {
         let before = format!("{verdict:?}");
         assert!(!is_soft(verdict.ruling()), "{name}");
-        assert_eq!(
-            format!("{:?}", mock.resolver().resolve(verdict, &Case::new())),
-            before,
-            "{name}"
-        );
+        assert_eq!(format!("{:?}", mock.resolver().resolve(verdict, &case())), before, "{name}");
     }
     assert!(mock.calls().is_empty());
 }
@@ -112,8 +108,8 @@ fn a_hold_is_never_sent_twice() {
     let approving = Mock::replying(200, reach(json!({})));
     for (status, verb) in [(200, "SKIP"), (200, "WAIT"), (500, "REACH")] {
         let first = Mock::replying(status, reach(json!({"verb": verb})));
-        let held = first.resolver().resolve(soft_hold(), &Case::new());
-        assert!(!approving.resolver().resolve(held, &Case::new()).is_permitted());
+        let held = first.resolver().resolve(soft_hold(), &case());
+        assert!(!approving.resolver().resolve(held, &case()).is_permitted());
     }
     assert!(approving.calls().is_empty());
 }

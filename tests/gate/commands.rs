@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-const CHECK: &str = "check --policy policy.json --operation billing.refund --subject A-1 --provider fastino \
+const CHECK: &str = "check --policy policy.json --operation billing.refund --subject A-1 --arguments arguments.json --provider fastino \
     --now 2026-11-07T04:00:00.000Z --request request.json";
 
 fn command(arguments: &str) -> std::process::Command {

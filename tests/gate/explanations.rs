@@ -15,7 +15,7 @@ fn gate(changes: &Value) -> Gate {
         shop::decision(&["eligible", "ineligible"], &json!({"eligible": "refund"})),
         changes,
     );
-    Gate::from_json(json!({"decisions": {"q": decision}}).to_string()).unwrap()
+    Gate::from_json(json!({"questions": {"q": "varies"}, "decisions": {"q": decision}, "gate": {"refund": {"requires": ["q"], "subject_at": "/state/order_id"}}}).to_string()).unwrap()
 }
 
 fn says(model: &str, eligible: f64) -> Call {

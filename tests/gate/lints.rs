@@ -59,6 +59,20 @@ fn errors() {
         entry(&json!({"subject_at": "state.order_id", "max_answer_age_seconds": 0})),
         entry(&json!({"subject_at": ["/a~2"]})),
         entry(&json!({"subject_at": []})),
+        entry(&json!({"subject_at": null})),
+        entry(&json!({"at_most": {"cents": "500"}, "disclose": "cents", "once_per": "order"})),
+        entry(&json!({"at_most": {"cents": -1}})),
+        policy(&json!({"questions": []})),
+        policy(&json!({"questions": {"fraud": null, "fruad": "varies"}})),
+        policy(&json!({"questions": {"fraud": "Is it fraud?", "large_ok": {"name": "ok"}}})),
+        policy(
+            &json!({"questions": {"eligible": {"criteria": {"maybe": ""}}}, "decisions": {"eligible": {"allowed": ["yes", "sure"]}}}),
+        ),
+        fraud(&json!({"pin": pin("google", "gemini-decision-2")})),
+        policy(&json!({
+            "decisions": {"fraud": {"pin": pin("openai", "gpt-6-luna")}},
+            "questions": {"fraud": {"instructions": "Is it fraud?", "criteria": {"true": "A lie"}}},
+        })),
         fraud(&json!({"pin": null})),
         fraud(&json!({"pin": pin("typesafe", "jev-latest")})),
         fraud(&json!({"calibration": {"act_at": 0.95}})),
@@ -69,6 +83,11 @@ fn errors() {
 #[test]
 fn warnings() {
     let dated = |date: &str| fraud(&json!({"calibration": {"measured_at": date}}));
+    let worded = |pin: &Value| {
+        policy(
+            &json!({"decisions": {"fraud": {"pin": pin}}, "questions": {"fraud": {"instructions": "Fraud?"}}}),
+        )
+    };
     let consensus = json!({"models": [MODEL, MODEL, "jev-2"], "require": 2, "max_divergence": 0.1, "quorum": 2});
     let policies = [
         r#"{"decisions": {}}"#.to_owned(),
@@ -78,8 +97,10 @@ fn warnings() {
         fraud(
             &json!({"pin": [{"provider": "typesafe", "model": MODEL, "ecoh": MODEL}], "calibration": {"note": 1}}),
         ),
-        fraud(&json!({"pin": pin("TypeSafe", MODEL)})),
-        fraud(&json!({"pin": pin("compatible:", MODEL)})),
+        worded(&pin("TypeSafe", MODEL)),
+        worded(&pin("compatible:", MODEL)),
+        entry(&json!({"subject_at": "unchecked"})),
+        policy(&json!({"questions": {"fraud": "varies"}})),
         fraud(&json!({"calibration": null})),
         dated("2026-10-30"),
         dated("2026-12-10"),
@@ -106,8 +127,10 @@ fn sound_policies_have_no_findings() {
     let calibrated = json!({"act_at": 0.92, "certified": {}, "cases": 500, "digest": "sha256:…", "accuracy_at_threshold": 0.82});
     for policy in [
         policy(&json!({})),
-        json!({"decisions": {"q": decision(&["a", "b"], &json!({"a": "pay", "b": "pay"}))}})
-            .to_string(),
+        policy(
+            &json!({"decisions": {"eligible": decision(&["yes", "no"], &json!({"yes": "refund", "no": "refund"}))}}),
+        ),
+        entry(&json!({"at_most": {"cents": 0}, "disclose": [], "once_per": "subject"})),
         entry(&json!({"requires": ["eligible", "fraud", "fraud"], "max_answer_age_seconds": 0.5})),
         fraud(&json!({"calibration": calibrated})),
         fraud(&json!({"calibration": {"measured_at": "2026-12-10T09:30Z"}})),
@@ -119,7 +142,10 @@ fn sound_policies_have_no_findings() {
         ),
         fraud(&json!({"calibration": null, "require_calibration": false})),
         fraud(&json!({"pin": [{"provider": "typesafe", "model": "jev-latest", "echo": MODEL}]})),
-        fraud(&json!({"pin": pin("azure-openai", "gpt-6-luna")})),
+        policy(&json!({
+            "decisions": {"fraud": {"pin": pin("azure-openai", "gpt-6-luna")}},
+            "questions": {"fraud": {"instructions": "Is it fraud?"}},
+        })),
         fraud(&json!({"pin": pin("compatible:kev", "kev")})),
     ] {
         assert_eq!(lint(&policy, NOW), Ok(vec![]), "{policy}");

@@ -9,7 +9,9 @@ use crate::support::NOW;
 const JSON: &str = r#"{"decisions": {"q": {"allowed": ["yes", "no", "1.10", "été"], "act_at": 0.9,
   "pin": [{"provider": "typesafe", "model": "jev-1.13.0"}],
   "calibration": {"dataset": "labels", "accuracy_at_threshold": 1, "measured_at": "2026-12-20"},
-  "operations": {"no": "keep", "1.10": "upgrade"}}}}"#;
+  "operations": {"no": "keep", "1.10": "upgrade"}}},
+  "questions": {"q": "varies"},
+  "gate": {"keep": {"requires": ["q"], "subject_at": "/state/id"}, "upgrade": {"requires": ["q"], "subject_at": "/state/id"}}}"#;
 
 const YAML: &str = "\
 # Who may do what.
@@ -21,6 +23,10 @@ decisions:
       - {provider: typesafe, model: jev-1.13.0}
     calibration: {dataset: labels, accuracy_at_threshold: 1.0, measured_at: 2026-12-20}
     operations: {no: keep, 1.10: upgrade}
+questions: {q: varies}
+gate:
+  keep: &entry {requires: [q], subject_at: /state/id}
+  upgrade: *entry
 ";
 
 fn spellings(text: &str) -> [Vec<u8>; 5] {

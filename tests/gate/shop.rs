@@ -20,6 +20,11 @@ pub fn decision(allowed: &[&str], operations: &Value) -> Value {
 
 pub fn policy(changes: &Value) -> String {
     let policy = json!({
+        "questions": {
+            "eligible": {"type": "choice", "criteria": {"no": null, "yes": null}},
+            "fraud": {"type": "noul"},
+            "large_ok": {"type": "noul"},
+        },
         "decisions": {
             "eligible": decision(&["yes", "no"], &json!({"yes": "refund"})),
             "fraud": decision(&["true", "false"], &json!({"false": "refund"})),

@@ -1,14 +1,13 @@
 //! When the gate permits, and what it says comes next.
 
 use curbi_decisions::{
-    ActionError, Body, Exchange, Gate, GuardRuling, Next, Outcome, Provider, Rule, SimpleAction,
-    Timestamp, Unusable, UnusableCause, Verdict, check_action, decision_receipt,
-    normalize_systemone, route,
+    ActionError, Body, Gate, GuardRuling, Next, Outcome, Provider, Rule, SimpleAction, Timestamp,
+    UnusableCause, Verdict, check_action, decision_receipt, normalize_systemone, route,
 };
 use proptest::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::shop::{MODEL, decision, exchange, gate, refund, sure};
+use crate::shop::{MODEL, exchange, gate, refund, sure};
 use crate::support::{Call, NOW, seeded};
 
 /// One exchange that asks one question, and whatever is wrong with it.
@@ -65,14 +64,14 @@ proptest! {
         let given = questions.iter().zip(&answers).filter_map(|(question, asked)| asked.as_ref().map(|a| (question, a)));
         let exchanges: Vec<_> = given.map(|(question, asked)| exchange(&asked.call(question), asked.age)).collect();
 
-        let favours = || answers[unneeded..].iter().map(|asked| asked.as_ref().map_or(0.5, |asked| asked.favour));
-        let is_usable = |asked: &Asked| !asked.is_malformed && (-60..=age_limit).contains(&asked.age) && asked.order == "A-1";
-        let expected = if !answers.iter().flatten().all(is_usable) {
+        let is_usable = |asked: &&Asked| !asked.is_malformed && (-60..=age_limit).contains(&asked.age) && asked.order == "A-1";
+        let favours = || answers[unneeded..].iter().map(|asked| asked.as_ref().filter(is_usable).map_or(0.5, |asked| asked.favour));
+        let expected = if favours().any(|favour| favour <= 0.08) {
+            Next::Refuse
+        } else if !answers.iter().flatten().all(|asked| is_usable(&asked)) {
             Next::AskAgain
         } else if favours().all(|favour| favour >= 0.92) {
             Next::Proceed
-        } else if favours().any(|favour| favour <= 0.08) {
-            Next::Refuse
         } else {
             Next::AskPerson
         };
@@ -87,19 +86,6 @@ proptest! {
             Verdict::Held(hold) => hold.to_string(),
         };
         prop_assert_eq!(told, verdict.ruling().to_string());
-        prop_assert!(expected != Next::AskAgain || verdict.ruling().guards().iter().all(|guard| guard.records().is_empty()));
-    }
-
-    #[test]
-    fn a_text_mentions_the_subject_if_no_letter_or_digit_touches_it(text in "[a1é—-]{0,12}", subject in "[a1—-]{1,3}") {
-        let is_mentioned = text.char_indices().any(|(at, _)| {
-            let after = text[at..].strip_prefix(&subject);
-            !text[..at].ends_with(char::is_alphanumeric) && after.is_some_and(|after| !after.starts_with(char::is_alphanumeric))
-        });
-        let call = sure().with_request(&json!({"state": {"order_id": text}}));
-        let verdict = gate(&json!({})).authorize(SimpleAction::new("refund", &subject), &[exchange(&call, 0)], NOW)?;
-        prop_assert_eq!(verdict.is_permitted(), is_mentioned);
-        prop_assert_eq!(verdict.ruling().error().map(Unusable::index), (!is_mentioned).then_some(0));
     }
 }
 
@@ -140,82 +126,8 @@ fn an_action_that_nothing_guards_is_an_error() {
 }
 
 #[test]
-fn the_subject_must_be_named_whole() {
-    let gate = gate(&json!({}));
-    let is_named = |json: &str, subject: &str| {
-        let call = sure();
-        let request = call.request.to_string().replace("\"A-1\"", json);
-        let asked = Exchange::new(
-            Provider::TYPESAFE,
-            Body::bytes(&request),
-            Body::value(&call.response),
-            NOW,
-        );
-        gate.authorize(SimpleAction::new("refund", subject), &[asked], NOW).unwrap().is_permitted()
-    };
-    for (json, subject) in [
-        (r#""order #A-1, please""#, "A-1"),
-        (r#""A-10 and\nA-1""#, "A-1"),
-        (r#""x1-1-1""#, "1-1"),
-        (r#""A-1x.A-1""#, "A-1"),
-        (r#""an order, xa-a, or a""#, "a"),
-        (r#""the first 11 1""#, "1"),
-        (r#""a——b —""#, "—"),
-        ("9007199254740993", "9007199254740993"),
-        ("-7", "-7"),
-        ("4.2e1", "42"),
-    ] {
-        assert!(is_named(json, subject), "{json}");
-    }
-    for (json, subject) in [
-        (r#""A-10""#, "A-1"),
-        (r#""BA-1 éA-1 A-1é""#, "A-1"),
-        (r#""a-1""#, "A-1"),
-        (r#"["A-1"]"#, "A-1"),
-        ("9007199254740993", "9007199254740992"),
-        ("9007199254740993.0", "9007199254740992"),
-        ("1.5", "1.5"),
-        ("4.2e1", "41"),
-        ("true", "true"),
-    ] {
-        assert!(!is_named(json, subject), "{json}");
-    }
-}
-
-#[test]
-fn one_of_several_places_may_name_the_subject_in_either_shape() {
-    let places = ["/state/a~1b~0c", "/state/orders/1/id", "/input"];
-    let policy = json!({
-        "decisions": {"q": crate::support::patched(decision(&["true"], &json!({"true": "refund"})), &json!({"pin": null, "require_calibration": false}))},
-        "gate": {"refund": {"requires": ["q"], "subject_at": places}},
-    });
-    let gate = Gate::from_json(policy.to_string()).unwrap();
-    let permits = |provider, request: &Value, response: &Value| {
-        let request = request.to_string();
-        refund(&gate, &[Exchange::new(provider, Body::bytes(&request), Body::value(response), NOW)])
-            .is_permitted()
-    };
-    let with_state = |state: Value| {
-        let call = Call::to(MODEL).yes_or_no("q", 1.0).with_request(&json!({"state": state}));
-        permits(Provider::TYPESAFE, &call.request, &call.response)
-    };
-    assert!(
-        with_state(json!({"a/b~c": "A-1"}))
-            && with_state(json!({"orders": [{"id": "B"}, {"id": "A-1"}]}))
-    );
-    assert!(!with_state(json!({"orders": [{"id": "A-1"}, {"id": "B"}]})));
-
-    let request = json!({"model": "gpt", "input": "Refund\nA-1?", "questions": [{"type": "predicate", "name": "q"}]});
-    assert!(permits(
-        Provider::OPENAI,
-        &request,
-        &json!({"answers": [{"type": "predicate", "name": "q", "probability": 1}]})
-    ));
-}
-
-#[test]
 fn a_guard_asked_with_one_option_makes_its_exchange_unusable() {
-    let gate = gate(&json!({}));
+    let gate = gate(&json!({"questions": {"eligible": "varies"}}));
     let exchanges =
         [exchange(&Call::to(MODEL), 0), exchange(&sure().choice("eligible", &[("yes", 1.0)]), 0)];
     let Verdict::Held(hold) = refund(&gate, &exchanges) else { panic!() };
@@ -233,6 +145,7 @@ fn a_guard_asked_with_one_option_makes_its_exchange_unusable() {
 #[test]
 fn a_decision_that_guards_two_included_operations_must_allow_both() {
     let gate = gate(&json!({
+        "questions": {"large_ok": null},
         "decisions": {"large_ok": null, "fraud": {"operations": {"true": "refund.large"}}},
         "gate": {"refund.large": {"requires": ["fraud"]}},
     }));
@@ -267,13 +180,15 @@ fn a_refusal_outranks_a_person_who_outranks_another_model() {
 fn a_chain_of_thousands_of_includes_loads_and_is_walked() {
     let (mut decisions, mut entries) = (json!({}), json!({}));
     for n in 0..3000 {
-        decisions[format!("q{n}")] = decision(&["true"], &json!({"true": format!("op{n}")}));
+        decisions[format!("q{n}")] = json!({"allowed": ["true"], "act_at": 1, "require_calibration": false, "operations": {"true": format!("op{n}")}});
         let includes: Vec<_> = (n + 1..3000).take(2).map(|next| format!("op{next}")).collect();
-        entries[format!("op{n}")] = json!({"requires": [format!("q{n}")], "includes": includes});
+        entries[format!("op{n}")] = json!({"requires": [format!("q{n}")], "includes": includes, "subject_at": format!("/state/{n}"), "at_most": {"cents": n}});
     }
     let gate =
         Gate::from_json(json!({"decisions": decisions, "gate": entries}).to_string()).unwrap();
-    let verdict = gate.authorize(SimpleAction::new("op0", "A-1"), &[], NOW).unwrap();
+    let verdict = gate
+        .authorize(SimpleAction::new("op0", "A-1").with_arguments(&json!({"cents": 0})), &[], NOW)
+        .unwrap();
     assert_eq!((gate.operations().len(), verdict.ruling().guards().len()), (3000, 3000));
 }
 
@@ -281,4 +196,11 @@ fn a_chain_of_thousands_of_includes_loads_and_is_walked() {
 fn a_time_that_rfc_3339_cannot_spell_is_given_in_utc() {
     let odd_zone = time::macros::datetime!(2027-01-02 09:30:30 +00:00:30);
     assert_eq!(Timestamp::from(odd_zone).to_string(), "2027-01-02T09:30:00Z");
+}
+
+#[test]
+fn only_a_t_or_a_space_stands_between_a_date_and_its_time() {
+    let is_taken =
+        |between: char| format!("2027-01-02{between}09:30:00Z").parse::<Timestamp>().is_ok();
+    assert_eq!(('\0'..='\u{ff}').filter(|&between| is_taken(between)).collect::<String>(), " Tt");
 }

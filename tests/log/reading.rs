@@ -173,6 +173,7 @@ fn a_calibration_still_in_the_future_holds_every_entry() {
 fn a_guard_that_is_dropped_lets_its_holds_through() {
     let report = under(&a_day(), |policy| {
         policy["decisions"].as_object_mut().unwrap().remove("fraud");
+        policy["questions"].as_object_mut().unwrap().remove("fraud");
         policy["gate"]["refund"]["requires"] = json!(["eligible"]);
     });
     assert_eq!(report["now_permitted"]["by_reason"]["contradicted"]["examples"][0]["entry"], 4);

@@ -28,7 +28,8 @@ pub fn policy() -> Value {
     };
     json!({
         "decisions": {"eligible": decision("true"), "fraud": decision("false")},
-        "gate": {"refund": {"requires": ["eligible", "fraud"]}}
+        "gate": {"refund": {"requires": ["eligible", "fraud"], "subject_at": "unchecked"}},
+        "questions": {"eligible": "varies", "fraud": "varies"}
     })
 }
 

@@ -1,6 +1,7 @@
 //! Mistakes in a policy that compiles. A gate is loaded through these same checks.
 
 mod decisions;
+mod questions;
 mod section;
 
 use std::fmt::{self, Display};
@@ -99,13 +100,14 @@ pub(super) fn load(
     let root = document.root();
     let policy = Policy::compile(root)?;
 
-    found.unknown_members(Severity::Error, "policy", root, &["decisions", "gate"]);
+    found.unknown_members(Severity::Error, "policy", root, &["questions", "decisions", "gate"]);
+    let questions = questions::read(&policy, root.get("questions"), &mut found);
     let section = section::read(&policy, root.get("gate"), &mut found);
     decisions::check(&policy, root, now, &mut found);
 
     found.0.retain(|lint| now.is_some() || lint.severity == Severity::Error);
     found.0.sort_by_key(Lint::severity);
-    Ok((Gate { policy, section }, found.0))
+    Ok((Gate { policy, questions, section }, found.0))
 }
 
 #[derive(Default)]

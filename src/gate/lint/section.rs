@@ -1,28 +1,41 @@
 //! Reads the `gate` section, and holds it against what the decisions imply.
 
 use std::fmt::Display;
-use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use smol_str::SmolStr;
 
 use super::{Lints, Severity};
-use crate::gate::section::{Entry, Section};
-use crate::json::{Each, Json, Pointer, Value, Writer, members};
-use crate::policy::{Decision, Policy};
+use crate::gate::entry::{Entry, Limit, SubjectAt, UNCHECKED};
+use crate::gate::section::Section;
+use crate::json::{Each, Json, Value, Writer, Written, members};
+use crate::policy::Policy;
 
-const ENTRY_MEMBERS: [&str; 4] = ["requires", "includes", "subject_at", "max_answer_age_seconds"];
+const ENTRY_MEMBERS: [&str; 7] = [
+    "requires",
+    "includes",
+    "subject_at",
+    "at_most",
+    "disclose",
+    "max_answer_age_seconds",
+    "once_per",
+];
+
+/// Stands in a section that is shown for pasting. Until it is corrected, every action is held.
+const SOME_PLACE: &str = "/state/order_id";
 
 pub(super) fn read(policy: &Policy, given: Option<Value<'_>>, found: &mut Lints) -> Section {
     let mut section = Section::implied_by(policy);
     let Some(given) = given else {
-        if policy.questions().len() > 1 {
-            let implied = section.to_text();
-            let what =
-                "several decisions, and no gate section to confirm what guards each operation";
-            found.error(
-                "policy",
-                format_args!("{what}; check this one and add it: \"gate\": {implied}"),
-            );
+        if !section.entries.is_empty() {
+            let implied = section
+                .entries
+                .iter()
+                .map(|(entry, _)| (entry.operation.as_str(), to_paste(entry)));
+            let implied = Written(|out| out.object(implied.clone())).to_text();
+            let what = "has no gate section to confirm what guards each operation";
+            let mend = "add this one, with subject_at pointing at the subject in your requests";
+            found.error("policy", format_args!("{what}; {mend}: \"gate\": {implied}"));
         }
         return section;
     };
@@ -31,62 +44,112 @@ pub(super) fn read(policy: &Policy, given: Option<Value<'_>>, found: &mut Lints)
         return section;
     };
 
-    let mut unlisted: HashSet<_> = (0..section.entries.len()).collect();
+    let mut listed = HashSet::default();
     for (operation, entry) in given.iter() {
-        let place = format!("gate.{operation}");
-        if let Some(&position) = section.positions.get(operation) {
-            unlisted.remove(&position);
-            read_entry(policy, &mut section, position, entry, &place, found);
-        } else {
-            let advice = "map an option to it in a decision's operations, or remove the entry";
-            let mend = found.mend(operation, section.operations(), advice);
-            found.error(
-                &place,
-                format_args!("no decision maps an option to this operation; {mend}"),
-            );
-        }
+        listed.insert(operation);
+        read_entry(policy, &mut section, operation, entry, found);
     }
-    for (_, entry) in section.entries.iter().enumerate().filter(|(at, _)| unlisted.contains(at)) {
-        let (operation, implied) = (&entry.operation, entry.to_text());
+    for (entry, _) in
+        section.entries.iter().filter(|(entry, _)| !listed.contains(entry.operation.as_str()))
+    {
+        let (operation, implied) = (&entry.operation, to_paste(entry).to_text());
         let mend =
             format_args!("correct its spelling in the decision, or add \"{operation}\": {implied}");
         found.error("gate", format_args!("operation {operation} has no entry; {mend}"));
     }
-    if let Some(entry) = in_a_circle(&section.entries) {
+    if let Some(operation) = in_a_circle(&section) {
         let what = "leads back to this operation; remove one step of the circle";
-        found.error(format_args!("gate.{}.includes", entry.operation), what);
+        found.error(format_args!("gate.{operation}.includes"), what);
     }
     section
+}
+
+fn to_paste(entry: &Entry) -> impl Json {
+    Written(
+        |out: &mut Writer| members!(out, { "requires": Each(&entry.requires), "subject_at": SOME_PLACE }),
+    )
 }
 
 fn read_entry(
     policy: &Policy,
     section: &mut Section,
-    position: usize,
+    operation: &str,
     given: Value<'_>,
-    place: &str,
     found: &mut Lints,
 ) {
-    found.unknown_members(Severity::Error, place, given, &ENTRY_MEMBERS);
-    let includes = given.get("includes").map(|list| includes(section, list, place, found));
-    let Some(entry) = section.entries.get_mut(position) else { return };
-    entry.includes = includes.unwrap_or_default();
-    entry.requires = requires(policy, entry, given.get("requires"), place, found);
-
-    if let Some(given) = given.get("subject_at") {
-        let texts = given.as_str().map(|one| vec![one]).or_else(|| given.as_strings());
-        let pointers = texts.and_then(|texts| texts.into_iter().map(Pointer::parse).collect());
-        entry.subject_at = pointers.unwrap_or_default();
-        if entry.subject_at.is_empty() {
-            let what = "must be a JSON Pointer into the request, such as /state/order_id, or a list of them";
-            found.error(format_args!("{place}.subject_at"), what);
-        }
+    let place = format!("gate.{operation}");
+    if section.get(operation).is_none() {
+        let advice = "map an option to it in a decision's operations, or remove the entry";
+        let mend = found.mend(operation, section.operations(), advice);
+        return found
+            .error(&place, format_args!("no decision maps an option to this operation; {mend}"));
     }
-    if let Some(given) = given.get("max_answer_age_seconds") {
-        match given.as_f64().filter(|&seconds| seconds > 0.0 && seconds.is_finite()) {
-            Some(seconds) => entry.max_age_seconds = seconds,
-            None => found
-                .error(format_args!("{place}.max_answer_age_seconds"), "must be a number above 0"),
+    found.unknown_members(Severity::Error, &place, given, &ENTRY_MEMBERS);
+    let includes = given.get("includes").map(|list| includes(section, list, &place, found));
+    let Some(entry) = section.entry_mut(operation) else { return };
+    entry.includes = includes.unwrap_or_default();
+    entry.requires = requires(policy, entry, given.get("requires"), &place, found);
+
+    // Every chain of `includes` ends at an entry that includes nothing, so this binds them all.
+    if given.get("subject_at").is_none() && entry.includes.is_empty() {
+        let what = "has no subject_at, so an answer about one subject would permit any other";
+        found.error(
+            &place,
+            format_args!(
+                "{what}; say where your requests hold it, as \"subject_at\": \"{SOME_PLACE}\""
+            ),
+        );
+    }
+    let mut members = Members { given, place: &place, found };
+    let pointer =
+        "a JSON Pointer into the request, such as /state/order_id, a list of them, or unchecked";
+    members.read("subject_at", &mut entry.subject_at, SubjectAt::read, pointer);
+    let limits = "an object from each argument's name to a number that is not negative";
+    members.read("at_most", &mut entry.at_most, Limit::read_all, limits);
+    entry.disclose = entry.at_most.iter().map(|limit| limit.argument.clone()).collect();
+    members.read("disclose", &mut entry.disclose, Value::as_strings, "a list of arguments' names");
+    let positive =
+        |age: Value<'_>| age.as_f64().filter(|&seconds| seconds > 0.0 && seconds.is_finite());
+    members.read(
+        "max_answer_age_seconds",
+        &mut entry.max_age_seconds,
+        positive,
+        "a number above 0",
+    );
+    members.read("once_per", &mut entry.once_per, Value::parsed, "action, subject or answer");
+
+    if entry.subject_at == SubjectAt::Unchecked {
+        let what = format_args!(
+            "is {UNCHECKED}, so an answer about one subject or amount permits any other"
+        );
+        found.warning(
+            format_args!("{place}.subject_at"),
+            format_args!("{what}; send the state as JSON, and point at the id in it"),
+        );
+    }
+}
+
+/// An entry's optional members.
+struct Members<'a, 'd> {
+    given: Value<'d>,
+    place: &'a str,
+    found: &'a mut Lints,
+}
+
+impl<'d> Members<'_, 'd> {
+    fn read<T>(
+        &mut self,
+        key: &str,
+        slot: &mut T,
+        read: impl FnOnce(Value<'d>) -> Option<T>,
+        expected: &str,
+    ) {
+        match self.given.get(key).map(read) {
+            Some(Some(value)) => *slot = value,
+            Some(None) => self
+                .found
+                .error(format_args!("{}.{key}", self.place), format_args!("must be {expected}")),
+            None => {}
         }
     }
 }
@@ -98,19 +161,19 @@ fn requires(
     given: Option<Value<'_>>,
     place: &str,
     found: &mut Lints,
-) -> Vec<Arc<Decision>> {
+) -> Vec<SmolStr> {
     let place = format_args!("{place}.requires");
     let operation = &implied.operation;
-    let Some(mut listed) = given.and_then(Value::as_strings::<&str>) else {
-        let ids = Each(implied.required_ids()).to_text();
+    let Some(mut listed) = given.and_then(Value::as_strings::<SmolStr>) else {
+        let ids = Each(&implied.requires).to_text();
         found.error(place, format_args!("must list the decisions that guard the operation: {ids}"));
         return Vec::new();
     };
     let mut seen = HashSet::default();
-    listed.retain(|&id| seen.insert(id));
+    listed.retain(|id| seen.insert(id.clone()));
 
-    let mapping: HashSet<_> = implied.required_ids().collect();
-    for &id in listed.iter().filter(|id| !mapping.contains(*id)) {
+    let mapping: HashSet<_> = implied.requires.iter().collect();
+    for id in listed.iter().filter(|id| !mapping.contains(id)) {
         if policy.get(id).is_some() {
             let mend = "correct the operation in that decision, or remove it here";
             found.error(place, format_args!("{id} maps no option to {operation}; {mend}"));
@@ -119,10 +182,10 @@ fn requires(
             found.error(place, format_args!("there is no decision {id}; {mend}"));
         }
     }
-    for id in implied.required_ids().filter(|id| !seen.contains(id)) {
+    for id in implied.requires.iter().filter(|id| !seen.contains(*id)) {
         found.error(place, format_args!("{id} maps an option to {operation} too; add it here"));
     }
-    listed.into_iter().filter_map(|id| policy.get(id).cloned()).collect()
+    listed
 }
 
 fn includes(
@@ -130,59 +193,37 @@ fn includes(
     given: Value<'_>,
     place: impl Display,
     found: &mut Lints,
-) -> Vec<usize> {
+) -> Vec<SmolStr> {
     let place = format_args!("{place}.includes");
-    let Some(listed) = given.as_strings::<&str>() else {
+    let Some(listed) = given.as_strings::<SmolStr>() else {
         found.error(place, "must be a list of operations");
         return Vec::new();
     };
-    let position = |operation: &str| {
-        let position = section.positions.get(operation).copied();
-        if position.is_none() {
-            let mend =
-                found.mend(operation, section.operations(), "give it a guard, or remove it here");
-            found.error(place, format_args!("there is no operation {operation}; {mend}"));
-        }
-        position
-    };
-    listed.into_iter().filter_map(position).collect()
+    for operation in listed.iter().filter(|operation| section.get(operation).is_none()) {
+        let mend =
+            found.mend(operation, section.operations(), "give it a guard, or remove it here");
+        found.error(place, format_args!("there is no operation {operation}; {mend}"));
+    }
+    listed
 }
 
-/// An entry that includes itself. The walk keeps its own stack, as a chain may be thousands long.
-fn in_a_circle(entries: &[Entry]) -> Option<&Entry> {
-    let (mut on_path, mut cleared) = (HashSet::default(), HashSet::default());
-    // Each position is met twice: on the way in, and once all that it includes is cleared.
-    let mut pending: Vec<_> = (0..entries.len()).rev().map(|position| (position, false)).collect();
-    while let Some((position, is_leaving)) = pending.pop() {
-        let entry = entries.get(position)?;
-        if is_leaving {
-            on_path.remove(&position);
-            cleared.insert(position);
-        } else if !cleared.contains(&position) {
-            if !on_path.insert(position) {
-                return Some(entry);
+/// An operation that includes itself. The walk keeps its own stack, as a chain may be thousands long.
+fn in_a_circle(section: &Section) -> Option<&str> {
+    let mut is_cleared = HashMap::default();
+    // Each operation is met twice: on the way in, and once all that it includes is cleared.
+    let mut pending: Vec<_> = section.operations().map(|operation| (operation, false)).collect();
+    pending.reverse();
+    while let Some((operation, is_leaving)) = pending.pop() {
+        match (is_cleared.get(operation), section.get(operation)) {
+            _ if is_leaving => drop(is_cleared.insert(operation, true)),
+            (Some(false), _) => return Some(operation),
+            (None, Some((entry, _))) => {
+                is_cleared.insert(operation, false);
+                pending.push((operation, true));
+                pending.extend(entry.includes.iter().map(|included| (included.as_str(), false)));
             }
-            pending.push((position, true));
-            pending.extend(entry.includes.iter().map(|&included| (included, false)));
+            _ => {}
         }
     }
     None
-}
-
-impl Entry {
-    fn required_ids(&self) -> impl Iterator<Item = &str> + Clone {
-        self.requires.iter().map(|decision| decision.id.as_str())
-    }
-}
-
-impl Json for Entry {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "requires": Each(self.required_ids()) });
-    }
-}
-
-impl Json for Section {
-    fn write(&self, out: &mut Writer) {
-        out.object(self.entries.iter().map(|entry| (entry.operation.as_str(), entry)));
-    }
 }

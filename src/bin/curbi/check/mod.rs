@@ -2,6 +2,7 @@
 
 mod outbox;
 mod pipeline;
+mod reload;
 mod single;
 mod stream;
 
@@ -11,6 +12,7 @@ use anyhow::{Result, ensure};
 use curbi_decisions::flow::Resolver;
 use curbi_decisions::log::Log;
 
+use self::reload::Reloading;
 use crate::flow::Connection;
 use crate::terminal::{self, Status};
 
@@ -19,7 +21,7 @@ Exit status: 0 permitted (or the stream ended), 1 held, 2 could not run or could
 
 Examples:
   curbi check --policy policy.yaml --operation billing.refund --subject A-1 \\
-      --provider fastino --request request.json --response response.json
+      --arguments refund.json --provider fastino --request request.json --response response.json
   curbi check --policy policy.yaml --stream --log verdicts.jsonl < cases.jsonl";
 
 const FLOW: &str = "A second judgment";
@@ -31,7 +33,7 @@ pub struct Args {
     /// The policy, in JSON or YAML
     #[arg(long, value_name = "FILE")]
     policy: PathBuf,
-    /// Judge JSON lines from standard input, one verdict a line, in order
+    /// Judge JSON lines from standard input, one verdict a line, in order; SIGHUP reloads the policy
     #[arg(long, conflicts_with = "case")]
     stream: bool,
     /// Print the verdict as JSON, as a stream always does
@@ -69,9 +71,10 @@ pub fn run(args: &Args) -> Result<Status> {
     if let Some(case) = &args.case {
         return single::run(&gate, resolver.as_ref(), case, args);
     }
+    let policy = Reloading::start(&args.policy, gate)?;
     match (args.open_log()?, resolver) {
-        (None, None) => stream::run(&gate),
-        (log, resolver) => pipeline::run(&gate, log.as_ref(), resolver.as_ref(), args.flow_calls),
+        (None, None) => stream::run(&policy),
+        (log, resolver) => pipeline::run(&policy, log.as_ref(), resolver.as_ref(), args.flow_calls),
     }
 }
 

@@ -12,10 +12,11 @@ use anyhow::{Context, Result, anyhow};
 use curbi_decisions::flow::{Case, Resolver, is_soft};
 use curbi_decisions::log::{Log, Pending};
 use curbi_decisions::stream::{Echo, Line, LineError, Reply};
-use curbi_decisions::{Gate, SimpleAction};
+use curbi_decisions::{Request, SimpleAction, Step};
 use time::OffsetDateTime;
 
 use super::outbox::Outbox;
+use super::reload::Reloading;
 use super::stream::for_each_line;
 use crate::terminal::Status;
 
@@ -32,18 +33,22 @@ struct Batch<Stage> {
     weight: usize,
 }
 
+#[allow(clippy::large_enum_variant, reason = "most lines are verdicts")]
 enum Judged {
+    Asking(Vec<Request>),
     Final(Verdict),
     AtFlow(Receiver<Verdict>),
 }
 
+#[allow(clippy::large_enum_variant, reason = "most lines are verdicts")]
 enum Settled {
+    Asking(Vec<Request>),
     Unlogged(Verdict),
     AtLog(Pending<SimpleAction>),
 }
 
 pub fn run(
-    gate: &Gate,
+    policy: &Reloading,
     log: Option<&Log>,
     resolver: Option<&Resolver>,
     calls: u16,
@@ -58,7 +63,7 @@ pub fn run(
         let outbox = &outbox;
         let replier = scope.spawn(move || reply(settled, outbox, &to_reader));
 
-        let read = judge(gate, callers, Feed::new(to_settle, answered));
+        let read = judge(policy, callers, Feed::new(to_settle, answered));
         replier.join().map_err(|_| anyhow!("the thread that replies failed"))?.and(read)
     });
     outbox.finish()?;
@@ -113,12 +118,12 @@ impl Feed {
     }
 }
 
-fn judge(gate: &Gate, callers: Option<SyncSender<Call>>, mut feed: Feed) -> Result<()> {
+fn judge(policy: &Reloading, callers: Option<SyncSender<Call>>, mut feed: Feed) -> Result<()> {
     for_each_line(move |text, is_last_waiting| {
         if let Some(text) = text {
             let line = Line::parse(text);
-            let answer = match (line.authorize(gate, OffsetDateTime::now_utc()), &callers) {
-                (Ok(verdict), Some(callers)) if is_soft(verdict.ruling()) => {
+            let answer = match (line.step(&policy.gate(), OffsetDateTime::now_utc()), &callers) {
+                (Ok(Step::Done(verdict)), Some(callers)) if is_soft(verdict.ruling()) => {
                     // The lines before this one need not wait for its call.
                     let (resolved, waiting) = mpsc::sync_channel(1);
                     if !feed.flush()
@@ -128,7 +133,9 @@ fn judge(gate: &Gate, callers: Option<SyncSender<Call>>, mut feed: Feed) -> Resu
                     }
                     Ok(Judged::AtFlow(waiting))
                 }
-                (judged, _) => judged.map(Judged::Final),
+                (Ok(Step::Done(verdict)), _) => Ok(Judged::Final(verdict)),
+                (Ok(Step::Ask(_, requests)), _) => Ok(Judged::Asking(requests)),
+                (Err(error), _) => Err(error),
             };
             feed.batch.lines.push((line.echo(), answer));
             feed.batch.weight += text.len() + LINE_OVERHEAD;
@@ -149,6 +156,7 @@ fn settle(
     };
     for Batch { lines, weight } in judged {
         let lines = lines.into_iter().map(|(echo, judged)| match judged {
+            Ok(Judged::Asking(requests)) => Some((echo, Ok(Settled::Asking(requests)))),
             Ok(Judged::Final(verdict)) => Some((echo, Ok(submit(verdict)))),
             Ok(Judged::AtFlow(waiting)) => Some((echo, Ok(submit(waiting.recv().ok()?)))),
             Err(error) => Some((echo, Err(error))),
@@ -169,19 +177,25 @@ fn reply(
     for Batch { lines, weight } in settled {
         let mut replies = Vec::new();
         for (echo, settled) in lines {
-            let verdict = settled.map(|settled| match settled {
-                Settled::Unlogged(verdict) => Ok(verdict),
-                Settled::AtLog(pending) => pending.wait(),
-            });
-            let reply = match &verdict {
-                Ok(Ok(verdict)) => Reply::new(echo, verdict.ruling()),
-                Ok(Err(unlogged)) => {
-                    logged = Err(unlogged.clone());
-                    Reply::refusal(echo, unlogged)
+            let verdict = match settled {
+                Ok(Settled::Unlogged(verdict)) => Ok(verdict),
+                Ok(Settled::AtLog(pending)) => pending.wait(),
+                Ok(Settled::Asking(requests)) => {
+                    Reply::asking(echo, &requests).write_line(&mut replies);
+                    continue;
                 }
-                Err(unread) => Reply::refusal(echo, unread),
+                Err(unread) => {
+                    Reply::refusal(echo, &unread).write_line(&mut replies);
+                    continue;
+                }
             };
-            reply.write_line(&mut replies);
+            match verdict {
+                Ok(verdict) => Reply::new(echo, verdict.ruling()).write_line(&mut replies),
+                Err(unlogged) => {
+                    Reply::refusal(echo, &unlogged).write_line(&mut replies);
+                    logged = Err(unlogged);
+                }
+            }
         }
         if !outbox.send(replies)? {
             break;

@@ -26,7 +26,10 @@ pub struct Case {
     /// What it is done to, such as the order's id
     #[arg(long, required = false, required_unless_present = "stream")]
     subject: String,
-    /// Who answered: typesafe, fastino, openai, openrouter, cloudflare, microsoft, perplexity or compatible:NAME
+    /// A JSON object of everything else that the deed uses, such as the amount
+    #[arg(long, value_name = "FILE")]
+    arguments: Option<PathBuf>,
+    /// Who answered: typesafe, fastino, openai, openrouter, cloudflare, microsoft, perplexity, google, vercel or compatible:NAME
     #[arg(long, value_name = "LABEL", required = false, required_unless_present = "stream")]
     provider: String,
     /// The request's body, exactly as it was sent
@@ -44,8 +47,16 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn files(&self) -> [&PathBuf; 2] {
-        [&self.request, &self.response]
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.request, &self.response].into_iter().chain(&self.arguments)
+    }
+
+    fn action(&self) -> Result<SimpleAction> {
+        let action = SimpleAction::new(&self.operation, &self.subject);
+        Ok(match &self.arguments {
+            Some(path) => action.with_arguments_json(read_json(path)?.get()),
+            None => action,
+        })
     }
 }
 
@@ -97,9 +108,9 @@ pub fn run(gate: &Gate, resolver: Option<&Resolver>, case: &Case, args: &Args) -
     let exchange =
         Exchange::new(provider, Body::bytes(&request), Body::bytes(&response), received_at);
 
-    let action = SimpleAction::new(&case.operation, &case.subject);
+    let action = case.action()?;
     let mut verdict = gate.authorize(action, &[exchange], now.instant())?;
-    let for_flow = args.for_flow.read()?;
+    let for_flow = args.for_flow.read()?.now(now.instant());
     // A log that cannot be opened should cost no call to Flow.
     let log = args.open_log()?;
     if let Some(resolver) = resolver {

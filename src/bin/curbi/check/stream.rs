@@ -3,24 +3,30 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{Context, Result};
-use curbi_decisions::Gate;
+use curbi_decisions::Step;
 use curbi_decisions::stream::{Line, MAX_LINE_BYTES, Reply};
 use time::OffsetDateTime;
 
 use super::outbox::Outbox;
+use super::reload::Reloading;
 use crate::terminal::{Status, decoded};
 
 /// How much input is read at once. Its replies leave together.
 const INPUT_BUFFER: usize = 256 << 10;
 
 /// The stream that waits for neither a log nor Flow, and so answers each line as it reads it.
-pub fn run(gate: &Gate) -> Result<Status> {
+pub fn run(policy: &Reloading) -> Result<Status> {
     let outbox = Outbox::start();
     let mut replies = Vec::new();
     let read = for_each_line(|line, is_last_waiting| {
         if let Some(line) = line.map(Line::parse) {
-            match line.authorize(gate, OffsetDateTime::now_utc()) {
-                Ok(verdict) => Reply::new(line.echo(), verdict.ruling()).write_line(&mut replies),
+            match line.step(&policy.gate(), OffsetDateTime::now_utc()) {
+                Ok(Step::Ask(_, requests)) => {
+                    Reply::asking(line.echo(), &requests).write_line(&mut replies);
+                }
+                Ok(Step::Done(verdict)) => {
+                    Reply::new(line.echo(), verdict.ruling()).write_line(&mut replies);
+                }
                 Err(error) => Reply::refusal(line.echo(), &error).write_line(&mut replies),
             }
         }

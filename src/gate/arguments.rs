@@ -1,0 +1,84 @@
+//! Everything that a deed uses besides its subject.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use super::ActionError;
+use crate::json::{self, AsWritten, Document, JsonErrorKind, Object, Value, Wanted};
+
+/// A JSON object whose numbers keep every digit. Its `Debug` shows nothing, as arguments may be
+/// customers' text.
+#[derive(Clone, Default)]
+pub struct Arguments(Option<Arc<Document<'static>>>);
+
+impl Arguments {
+    /// What `value` serializes to. A unit struct has no arguments.
+    pub(crate) fn of(value: &(impl Serialize + ?Sized)) -> Result<Self, ActionError> {
+        let arguments = Self::parse(json::text_of(value))?;
+        if json::is_finite(value) {
+            Ok(arguments)
+        } else {
+            Err(ActionError::Arguments("they hold NaN or an infinity".into()))
+        }
+    }
+
+    pub(crate) fn parse(json: Vec<u8>) -> Result<Self, ActionError> {
+        let document = Document::parse_owned(json, &Wanted::Everything).map_err(|error| {
+            ActionError::Arguments(match error.kind() {
+                // Its name may be a customer's text.
+                JsonErrorKind::DuplicateMember { .. } => "they repeat a member".into(),
+                _ => format!("{error} (at byte {})", error.offset()),
+            })
+        })?;
+        match document.root() {
+            root if root.is_null() => Ok(Self(None)),
+            root if root.as_object().is_some() => Ok(Self(Some(Arc::new(document)))),
+            _ => Err(ActionError::Arguments("they have no names; use a struct or a map".into())),
+        }
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.0.as_deref().map_or("{}", Document::text)
+    }
+
+    #[inline]
+    pub(crate) fn object(&self) -> Option<Object<'_>> {
+        self.0.as_ref()?.root().as_object()
+    }
+
+    /// Every argument, those that are null too.
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, Value<'_>)> + Clone {
+        self.object().into_iter().flat_map(Object::iter)
+    }
+}
+
+impl Serialize for Arguments {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|(name, value)| (name, AsWritten(value))))
+    }
+}
+
+/// Compares the text.
+impl PartialEq for Arguments {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl Eq for Arguments {}
+
+impl Hash for Arguments {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text().hash(state);
+    }
+}
+
+impl fmt::Debug for Arguments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arguments").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,180 @@
+//! Turns one exchange into records, unless it cannot be used for this action.
+
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+use time::OffsetDateTime;
+
+use super::binding::Binding;
+use super::{Exchange, Plan, Unusable, UnusableCause};
+use crate::ask::{Question, Sent};
+use crate::json::{Document, MAX_BYTES, Value};
+use crate::normalize::{ParsedExchange, Parts, unwrap_cloudflare};
+use crate::record::Record;
+
+/// An exchange of which all but the age has been checked. Its age depends on when it is ruled on.
+#[derive(Debug)]
+pub(super) struct Examined {
+    received_at: OffsetDateTime,
+    pub(super) records: Vec<Record>,
+    pub(super) fault: Option<Box<Fault>>,
+}
+
+/// What is wrong with an exchange, and whom it was for.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub(super) cause: UnusableCause,
+    pub(super) model: Option<SmolStr>,
+    /// The guards that it asked, unless its request cannot be read.
+    pub(super) asked: Option<Vec<SmolStr>>,
+}
+
+impl Examined {
+    /// `wording` gives the question of the guard at a position.
+    #[inline]
+    pub(super) fn new<'q>(
+        exchange: &Exchange<'_>,
+        plan: &Plan,
+        binding: Binding<'_>,
+        wording: impl Fn(usize) -> Option<&'q Question>,
+    ) -> Self {
+        let received_at = exchange.received_at.instant();
+        match records(exchange, plan, binding, wording) {
+            Ok(records) => Self { received_at, records, fault: None },
+            Err(cause) => Self::failed(exchange, plan, cause),
+        }
+    }
+
+    #[cold]
+    pub(super) fn failed(exchange: &Exchange<'_>, plan: &Plan, cause: UnusableCause) -> Self {
+        let request = Document::parse_part(
+            exchange.request.text(),
+            &Parts::for_the_gate().request,
+            MAX_BYTES,
+        );
+        let sent =
+            request.as_ref().ok().map(|request| Sent::new(&exchange.provider, request.root()));
+        let asked = sent.filter(|sent| sent.has_questions()).map(|sent| {
+            let mut asked = Vec::new();
+            let Ok(()) = sent.each_question::<std::convert::Infallible>(|id, _| {
+                asked.extend(plan.position(id).map(|_| SmolStr::new(id)));
+                Ok(())
+            });
+            asked
+        });
+        let fault = Fault { cause, model: sent.and_then(Sent::model), asked };
+        Self {
+            received_at: exchange.received_at.instant(),
+            records: Vec::new(),
+            fault: Some(Box::new(fault)),
+        }
+    }
+
+    /// The fault of a call that gave no answers, and so may be made again.
+    pub(super) fn failure(&self) -> Option<&Fault> {
+        let is_failure = |fault: &&Fault| {
+            matches!(fault.cause, UnusableCause::Malformed(_) | UnusableCause::CallFailed { .. })
+        };
+        self.fault.as_deref().filter(is_failure)
+    }
+
+    /// Why it cannot be used `now`: the first cause in the order of [`UnusableCause`].
+    #[inline]
+    fn unusable(
+        &self,
+        plan: &Plan,
+        now: OffsetDateTime,
+    ) -> Option<(UnusableCause, Option<Vec<SmolStr>>)> {
+        let aged =
+            plan.terms.check_age(self.received_at, now).err().filter(|_| self.failure().is_none());
+        match (aged, &self.fault) {
+            (None, None) => None,
+            (aged, Some(fault)) => {
+                Some((aged.unwrap_or_else(|| fault.cause.clone()), fault.asked.clone()))
+            }
+            (Some(aged), None) => {
+                let asked = self.records.iter().map(Record::question_id);
+                Some((
+                    aged,
+                    Some(
+                        asked.filter(|id| plan.position(id).is_some()).map(SmolStr::new).collect(),
+                    ),
+                ))
+            }
+        }
+    }
+}
+
+/// The exchanges that can be used `now`, and what is wrong with the others. Each comes with its
+/// position among all `among` that the host gave.
+#[inline]
+pub(super) fn sort_out<'e>(
+    examined: impl IntoIterator<Item = (usize, &'e Examined)>,
+    among: usize,
+    plan: &Plan,
+    now: OffsetDateTime,
+) -> (SmallVec<[&'e Examined; 2]>, Vec<Unusable>) {
+    let (mut usable, mut unusable) = (SmallVec::new(), Vec::new());
+    for (index, exchange) in examined {
+        match exchange.unusable(plan, now) {
+            None => usable.push(exchange),
+            Some((cause, asked)) => unusable.push(Unusable::new(index, among, cause, asked)),
+        }
+    }
+    (usable, unusable)
+}
+
+#[inline]
+fn records<'q>(
+    exchange: &Exchange<'_>,
+    plan: &Plan,
+    binding: Binding<'_>,
+    wording: impl Fn(usize) -> Option<&'q Question>,
+) -> Result<Vec<Record>, UnusableCause> {
+    let Exchange { provider, request, response, received_at } = exchange;
+    let parsed = ParsedExchange::new(request, response, Parts::for_the_gate())
+        .map_err(UnusableCause::Malformed)?;
+    let records = (parsed.records(parsed.shape(), provider.clone(), Some(received_at.as_str())))
+        .map_err(UnusableCause::Malformed)?;
+
+    let sent = Sent::new(provider, parsed.request());
+    binding.check(sent)?;
+    sent.each_question(|id, asked| {
+        match plan.position(id).and_then(&wording).and_then(|it| it.difference(asked, sent.layout))
+        {
+            Some(difference) => {
+                Err(UnusableCause::OtherWording { question: id.into(), difference })
+            }
+            None => Ok(()),
+        }
+    })?;
+    let is_rigged = |record: &&Record| {
+        record.option_count() == 1 && plan.position(record.question_id()).is_some()
+    };
+    if let Some(rigged) = records.iter().find(is_rigged) {
+        return Err(UnusableCause::SingleOption { question: rigged.question_id().into() });
+    }
+    let response = parsed.response();
+    let inner = response.get("result").and_then(|_| unwrap_cloudflare(response));
+    let mut usages = [Some(response), inner].into_iter().flatten().filter_map(|it| it.get("usage"));
+    if usages.any(|usage| was_cut_short(usage, plan)) {
+        return Err(UnusableCause::CutShort);
+    }
+    Ok(records)
+}
+
+/// Whether the server says that it did not read all of the input. Servers differ, so any value but
+/// a plain no counts as yes.
+fn was_cut_short(usage: Value<'_>, plan: &Plan) -> bool {
+    let says_yes = |flag: Value<'_>| {
+        !flag.is_null() && flag.as_bool() != Some(false) && flag.as_f64() != Some(0.0)
+    };
+    let names_a_guard = |listed: Value<'_>| match listed.as_array() {
+        Some(ids) => ids.iter().any(|id| id.as_str().is_none_or(|id| plan.position(id).is_some())),
+        None if listed.as_object().is_some() => {
+            listed.members().any(|(id, _)| plan.position(id).is_some())
+        }
+        None => says_yes(listed),
+    };
+    usage.get("truncated").is_some_and(says_yes)
+        || usage.get("truncated_questions").is_some_and(names_a_guard)
+}

@@ -1,0 +1,190 @@
+//! The `gate` entries that one operation runs under, and what they demand together.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use smol_str::SmolStr;
+use time::{OffsetDateTime, SignedDuration};
+
+use super::binding::is_subject;
+use super::entry::{Entry, Limit, SubjectAt};
+use super::{ActionError, Arguments, OverLimit, UnusableCause};
+use crate::json::{
+    AsWritten, Digest, Each, Exact, Json, Lookup, Pointer, Value, Verbatim, Writer, Written,
+};
+
+/// How far ahead of `now` an answer may be dated, since two machines' clocks differ.
+pub(super) const CLOCK_SKEW_SECONDS: f64 = 60.0;
+
+/// It needs no policy, so a log can store it and judge a review by it.
+#[derive(Debug)]
+pub(crate) struct Terms {
+    /// The operation's own, then those that it includes, depth first and each once.
+    entries: Vec<Arc<Entry>>,
+    /// The strictest of the entries' limits.
+    max_age_seconds: f64,
+    /// For each entry that binds the subject, the places of which one must hold it.
+    pub(super) subject_at: Vec<Vec<Pointer>>,
+    limits: Vec<Limit>,
+    disclosed: HashSet<SmolStr>,
+    text: String,
+    digest: Digest,
+}
+
+impl Terms {
+    pub(crate) fn new(entries: Vec<Arc<Entry>>) -> Self {
+        let mut seen = HashSet::default();
+        let subject_at = entries.iter().filter_map(|entry| match &entry.subject_at {
+            SubjectAt::OneOf(places) if seen.insert(places) => Some(places.clone()),
+            _ => None,
+        });
+        let text = Each(entries.iter().map(Arc::as_ref)).to_text();
+        Self {
+            max_age_seconds: entries
+                .iter()
+                .map(|entry| entry.max_age_seconds)
+                .fold(f64::INFINITY, f64::min),
+            subject_at: subject_at.collect(),
+            limits: limits(&entries),
+            disclosed: entries.iter().flat_map(|entry| entry.disclose.iter().cloned()).collect(),
+            digest: Digest::of_bytes(text.as_bytes()),
+            text,
+            entries,
+        }
+    }
+
+    /// Reads back the list that it wrote.
+    #[cfg(feature = "log")]
+    #[allow(dead_code)]
+    pub(crate) fn from_stored(list: Value<'_>) -> Result<Self, crate::json::ReadError> {
+        let entries =
+            list.items().map(|entry| Entry::from_stored(crate::json::Stored(entry)).map(Arc::new));
+        let entries = entries.collect::<Result<Vec<_>, _>>()?;
+        if entries.is_empty() {
+            Err(crate::json::ReadError::Member("gate"))
+        } else {
+            Ok(Self::new(entries))
+        }
+    }
+
+    pub(crate) fn entries(&self) -> &[Arc<Entry>] {
+        &self.entries
+    }
+
+    pub(crate) fn operation(&self) -> &str {
+        self.entries.first().map_or("", |own| &own.operation)
+    }
+
+    /// The digest of its text.
+    pub(crate) fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// Whether an answer that was received then may be used `now`.
+    #[inline]
+    pub(crate) fn check_age(
+        &self,
+        received_at: OffsetDateTime,
+        now: OffsetDateTime,
+    ) -> Result<(), UnusableCause> {
+        match (now - received_at).as_seconds_f64() {
+            seconds if seconds > self.max_age_seconds => {
+                Err(UnusableCause::TooOld { seconds, limit: self.max_age_seconds })
+            }
+            seconds if -seconds > CLOCK_SKEW_SECONDS => {
+                Err(UnusableCause::FromTheFuture { seconds: -seconds })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The last moment at which an answer that was received then may be used.
+    pub(super) fn fresh_until(&self, received_at: OffsetDateTime) -> OffsetDateTime {
+        received_at.saturating_add(SignedDuration::saturating_seconds_f64(self.max_age_seconds))
+    }
+
+    /// The arguments that are outside `at_most`.
+    #[inline]
+    pub(crate) fn over_limit(&self, arguments: &Arguments) -> Result<Vec<OverLimit>, ActionError> {
+        let mut found = Vec::new();
+        let given = arguments.object().filter(|_| !self.limits.is_empty()).map(Lookup::new);
+        for Limit { argument, most, text } in &self.limits {
+            let value = given.as_ref().and_then(|given| given.get(argument));
+            let Some(number) = value.and_then(Value::as_decimal) else {
+                return Err(ActionError::NotANumber { argument: argument.to_string() });
+            };
+            if number.is_negative() || number.cmp_size(most).is_gt() {
+                let value =
+                    value.filter(|_| self.discloses(argument)).and_then(Value::as_number_text);
+                found.push(OverLimit::new(argument, text, value));
+            }
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn discloses(&self, argument: &str) -> bool {
+        self.disclosed.contains(argument)
+    }
+
+    /// The JSON object of the arguments that `disclose` names.
+    pub(crate) fn disclosed(&self, arguments: &Arguments) -> String {
+        let shown =
+            arguments.iter().filter(|(name, value)| self.discloses(name) && !value.is_null());
+        Written(|out| {
+            out.listed_object(shown.clone().map(|(name, value)| (name, AsWritten(value))));
+        })
+        .to_text()
+    }
+
+    /// A digest that two sets of arguments share just when the gate takes them for the same.
+    ///
+    /// An argument that only repeats the subject under its name at `subject_at` is left out. A Rust
+    /// type or a guarded function has one and a stream's line has none, yet it is the same action.
+    pub(crate) fn arguments_digest(&self, subject: &str, arguments: &Arguments) -> Digest {
+        let names = || self.subject_at.iter().flatten().filter_map(|place| place.tokens().last());
+        let repeats =
+            |name: &str, value| is_subject(value, subject) && names().any(|own| own == name);
+        let told =
+            arguments.iter().filter(|&(name, value)| !value.is_null() && !repeats(name, value));
+        Written(|out| out.object(told.clone().map(|(name, value)| (name, Exact(value)))))
+            .canonical_digest()
+    }
+}
+
+/// For each argument, the strictest limit that no entry on the way to it sets anew.
+fn limits(entries: &[Arc<Entry>]) -> Vec<Limit> {
+    let by_operation: HashMap<_, _> =
+        entries.iter().map(|entry| (&entry.operation, entry)).collect();
+    let mut by_argument = HashMap::<_, HashMap<_, _>>::default();
+    let mut in_order = Vec::new();
+    for (entry, limit) in
+        entries.iter().flat_map(|entry| entry.at_most.iter().map(move |it| (entry, it)))
+    {
+        let setters = by_argument.entry(&limit.argument).or_default();
+        in_order.extend(setters.is_empty().then_some(limit));
+        setters.insert(&entry.operation, limit);
+    }
+    let strictest = |first: &Limit| {
+        let setters = by_argument.get(&first.argument).filter(|setters| setters.len() > 1)?;
+        let (mut pending, mut seen) = (vec![&entries.first()?.operation], HashSet::default());
+        let mut reached = Vec::new();
+        while let Some(operation) = pending.pop() {
+            match setters.get(operation) {
+                Some(&limit) => reached.push(limit),
+                None if seen.insert(operation) => {
+                    pending.extend(&by_operation.get(operation)?.includes);
+                }
+                None => {}
+            }
+        }
+        reached.into_iter().min_by(|a, b| a.most.cmp_size(&b.most))
+    };
+    in_order.into_iter().map(|first| strictest(first).unwrap_or(first).clone()).collect()
+}
+
+/// The list of its entries, for a log.
+impl Json for Terms {
+    fn write(&self, out: &mut Writer) {
+        Verbatim(&self.text).write(out);
+    }
+}
