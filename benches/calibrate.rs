@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use curbi_decisions::calibrate::{Sample, Target};
 use curbi_decisions::compile_decision_policy;
-use curbi_decisions::eval::Source;
+use curbi_decisions::data::Source;
 use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};

@@ -1,12 +1,12 @@
 //! What would help, when no threshold is certified.
 
 use super::{Sample, Target};
-use crate::eval::metrics::stats::Tally;
+use crate::stats::Tally;
 
 impl Sample {
     /// The group with the fewest answers that act at any threshold, and those answers.
     pub(super) fn smallest_group(&self) -> (usize, Tally) {
-        let tallies = self.ladder.tally_all().into_iter().enumerate();
+        let tallies = self.ranking.tally_all().into_iter().enumerate();
         tallies.min_by_key(|(_, group)| group.count).unwrap_or_default()
     }
 
@@ -17,7 +17,7 @@ impl Sample {
         const MOST_COPIES: usize = 20;
 
         let suffice = |labels: usize| {
-            self.ladder.certify(target, labels as f64 / self.cases as f64).is_some()
+            self.ranking.certify(target, labels as f64 / self.cases as f64).is_some()
         };
         let flawless = target.labels_needed().div_ceil(self.smallest_group().1.count.max(1));
         let most = self.cases.saturating_mul(flawless).saturating_mul(MOST_COPIES);
@@ -37,7 +37,7 @@ impl Sample {
         thousandths
             .map(|thousandths| Target { accuracy: f64::from(thousandths) / 1000.0, ..target })
             .filter(|lower| lower.accuracy < target.accuracy && !self.is_trivial(*lower))
-            .find_map(|lower| Some((lower, self.ladder.certify(lower, 1.0)?)))
+            .find_map(|lower| Some((lower, self.ranking.certify(lower, 1.0)?.lowest)))
     }
 }
 

@@ -2,8 +2,9 @@
 
 use serde::{Serialize, Serializer};
 
+use super::ranking::Certified;
 use super::{Sample, Target};
-use crate::eval::metrics::stats::{Tally, share};
+use crate::stats::{Tally, share};
 
 /// What a [`Sample`] can vouch for. `Display` explains it and, without a threshold, says what would
 /// help. It serializes as `curbi calibrate --json` prints it.
@@ -12,7 +13,7 @@ use crate::eval::metrics::stats::{Tally, share};
 pub struct Calibration<'s> {
     pub(crate) sample: &'s Sample,
     target: Target,
-    act_at: Option<f64>,
+    pub(super) certified: Option<Certified>,
     right: Tally,
     groups: Vec<Group>,
 }
@@ -23,7 +24,7 @@ pub struct Calibration<'s> {
 pub struct Group {
     /// The operation. A decision without operations has one group, of all its answers.
     pub operation: Option<String>,
-    /// How many labelled answers act.
+    /// How many answers act.
     pub acted: usize,
     /// The share of them that are right.
     pub accuracy: Option<f64>,
@@ -33,12 +34,15 @@ pub struct Group {
 
 impl<'s> Calibration<'s> {
     pub(super) fn new(sample: &'s Sample, target: Target) -> Self {
-        let act_at = sample.ladder.certify(target, 1.0).filter(|_| !sample.is_trivial(target));
-        let acting = act_at.map_or(&[][..], |threshold| sample.ladder.acting_at(threshold));
-        let unwarranted: Vec<_> =
-            acting.iter().filter(|rung| !rung.is_warranted).copied().collect();
+        let certified = sample.ranking.certify(target, 1.0).filter(|_| !sample.is_trivial(target));
+        let acting = certified.map_or(&[][..], |run| sample.ranking.acting_at(run.lowest));
+        let unwarranted: Vec<_> = acting
+            .iter()
+            .filter(|answer| answer.is_labelled && !answer.is_warranted)
+            .copied()
+            .collect();
         let tallies =
-            sample.ladder.tally(acting).into_iter().zip(sample.ladder.tally(&unwarranted));
+            sample.ranking.tally(acting).into_iter().zip(sample.ranking.tally(&unwarranted));
         let groups = tallies.enumerate().map(|(group, (right, let_through))| {
             let operation = sample.rules.operation(group);
             let unwarranted = sample.cases - sample.warranted[group];
@@ -49,13 +53,13 @@ impl<'s> Calibration<'s> {
                 let_through: operation.and(share(let_through.count, unwarranted)),
             }
         });
-        let right = acting.iter().map(|rung| rung.is_right).collect();
-        Self { sample, target, act_at, right, groups: groups.collect() }
+        let right = acting.iter().map(|answer| answer.is_right).collect();
+        Self { sample, target, certified, right, groups: groups.collect() }
     }
 
     /// The lowest certified threshold, if there is one.
     pub fn act_at(&self) -> Option<f64> {
-        self.act_at
+        self.certified.map(|run| run.lowest)
     }
 
     /// What was asked for.
@@ -68,19 +72,20 @@ impl<'s> Calibration<'s> {
         self.sample.cases
     }
 
-    /// How many have none, and were left out.
+    /// How many have none. They count as wrong, unless the sample was
+    /// [labelled at random](Sample::labelled_at_random).
     pub fn unlabelled(&self) -> usize {
         self.sample.unlabelled
     }
 
-    /// How many labelled answers act at the threshold, in all the groups.
+    /// How many answers act at the threshold, in all the groups.
     pub fn acted(&self) -> usize {
         self.right.count
     }
 
-    /// Their share of the labelled answers.
+    /// Their share of the answers that count.
     pub fn coverage(&self) -> f64 {
-        self.acted() as f64 / self.cases() as f64
+        self.acted() as f64 / self.sample.counted() as f64
     }
 
     /// The share of them that are right. The guarantee is the target, not this.
@@ -99,7 +104,7 @@ impl Serialize for Calibration<'_> {
         use serde::ser::SerializeStruct;
 
         let mut members = serializer.serialize_struct("Calibration", 10)?;
-        members.serialize_field("act_at", &self.act_at)?;
+        members.serialize_field("act_at", &self.act_at())?;
         members.serialize_field("target", &self.target.accuracy)?;
         members.serialize_field("confidence", &self.target.confidence)?;
         members.serialize_field("cases", &self.cases())?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::eval;
+use crate::data;
 use crate::policy::DecisionError;
 use crate::policy_file::PolicyFileError;
 
@@ -24,7 +24,7 @@ pub enum Error {
     Question(#[from] DecisionError),
     /// A file cannot be read or written, or the data is malformed or does not fit the policy.
     #[error(transparent)]
-    File(#[from] eval::Error),
+    File(#[from] data::Error),
     /// The policy to write to does not compile.
     #[error(transparent)]
     Policy(#[from] PolicyFileError),
@@ -36,10 +36,4 @@ pub enum Error {
         /// Why, and what to do.
         reason: String,
     },
-}
-
-impl From<crate::data::Error> for Error {
-    fn from(error: crate::data::Error) -> Self {
-        Self::File(error.into())
-    }
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::wording::{chosen_percent, counted, listed, number, percent};
 use super::{Calibration, Group};
+use crate::data::wording::{chosen_percent, counted, listed, number, percent};
 use crate::text::Printable;
 
 pub(crate) const ASSUMPTION: &str = "This assumes that the labelled cases are an independent \
@@ -30,7 +30,7 @@ impl Calibration<'_> {
             None if sample.is_trivial(target) => format!(
                 "No threshold: a target of {accuracy} tests no model, since {} is already right \
                  for {} of the labelled cases.",
-                sample.rules.operation(0).map_or_else(
+                sample.rules.sole_operation().map_or_else(
                     || "always giving the same answer".to_owned(),
                     |operation| format!("always permitting {operation}")
                 ),
@@ -46,11 +46,23 @@ impl Calibration<'_> {
     /// What would help if there is no threshold, and what the guarantee leaves out if there is.
     /// The sentences may hold users' text: show them as [`Printable`].
     pub fn notes(&self) -> Vec<String> {
-        match self.act_at() {
+        let rest = match self.act_at() {
             Some(_) => self.another_echo().into_iter().chain(self.unmeasured_models()).collect(),
             None if self.sample.is_trivial(self.target()) => vec![self.above_the_baseline()],
             None => self.advice(),
-        }
+        };
+        self.missing_labels().into_iter().chain(rest).collect()
+    }
+
+    fn missing_labels(&self) -> Option<String> {
+        let sample = self.sample;
+        (sample.unlabelled > 0 && !sample.is_labelled_at_random).then(|| {
+            format!(
+                "Without a label: {}, counted as wrong wherever they would act. Label them or, if \
+                 chance alone chose which were labelled, leave them out with --labelled-at-random.",
+                counted(sample.unlabelled, "case")
+            )
+        })
     }
 
     fn above_the_baseline(&self) -> String {
@@ -76,12 +88,14 @@ impl Calibration<'_> {
                 number(answers.count)
             ));
         }
-        let tallies = sample.ladder.tally_all();
+        let tallies = sample.ranking.tally_all();
         let short = tallies.iter().filter(|group| group.count < target.labels_needed()).count();
         if short > 1 {
             advice.push(format!("{short} of the {} operations have too few.", tallies.len()));
         }
-        advice.push(match sample.more_labels_for(target) {
+        // While labels are missing, the mistakes that an estimate rests on may be none.
+        let has_gaps = sample.ranking.unlabelled() > 0;
+        advice.extend((!has_gaps).then(|| match sample.more_labels_for(target) {
             Some(more) => format!(
                 "Label about {}: if they are like these, that should do.",
                 counted(more, "more case")
@@ -96,7 +110,7 @@ impl Calibration<'_> {
             None => "More labels are unlikely to help: even its surest answers are wrong too \
                      often, or too few."
                 .to_owned(),
-        });
+        }));
         advice.extend(sample.best_under(target).map(|(lower, act_at)| {
             let accuracy = chosen_percent(lower.accuracy);
             format!("The most that these labels can certify is {accuracy}, at {act_at}.")
@@ -105,7 +119,7 @@ impl Calibration<'_> {
     }
 
     fn another_echo(&self) -> Option<String> {
-        let (model, pins) = (self.sample.model.as_ref()?, self.sample.rules.pins());
+        let (model, pins) = (self.sample.origin.model.as_ref()?, self.sample.rules.pins());
         model.pins(pins).into_iter().find_map(|at| {
             let (old, new) = (pins[at].echo.as_deref()?, model.echo(&pins[at])?);
             (old != new).then(|| {
@@ -117,7 +131,7 @@ impl Calibration<'_> {
     /// One `act_at` serves every pinned model, but the data comes from one.
     fn unmeasured_models(&self) -> Option<String> {
         let pins = self.sample.rules.pins();
-        let measured = self.sample.model.as_ref().map(|model| model.pins(pins));
+        let measured = self.sample.origin.model.as_ref().map(|model| model.pins(pins));
         (measured.as_ref().map_or(1, Vec::len) < pins.len()).then(|| {
             format!(
                 "The policy pins {}, and these answers vouch for one model only: calibrate each, \
@@ -130,16 +144,23 @@ impl Calibration<'_> {
     /// Where the answers came from.
     pub(crate) fn provenance(&self) -> Vec<(&'static str, String)> {
         let sample = self.sample;
-        let left_out = [(sample.unlabelled, "without a label"), (sample.unanswered, "unanswered")];
+        let left_out = [
+            (sample.cases + sample.unlabelled - sample.counted(), "without a label"),
+            (sample.origin.unanswered, "unanswered"),
+            (sample.origin.copies, "that repeat another row"),
+        ];
+        let top_only =
+            "the top options only, so no threshold of 0.5 or less, or that min_margin could affect";
         let left_out = left_out.into_iter().filter(|(count, _)| *count > 0);
         let left_out = listed(left_out.map(|(count, why)| format!("{} {why}", number(count))));
         let cases = counted(sample.cases, "labelled case");
         [
             ("decision", sample.rules.decision.as_ref().map(|decision| decision.id.to_string())),
-            ("data", Some(format!("{}, {cases}", sample.path.display()))),
+            ("data", Some(format!("{}, {cases}", sample.origin.path.display()))),
             ("left out", Some(left_out).filter(|text| !text.is_empty())),
-            ("model", sample.model.as_ref().map(ToString::to_string)),
-            ("measured", sample.measured_at.as_ref().map(|date| date.text.to_string())),
+            ("gives", sample.origin.is_top_only.then(|| top_only.to_owned())),
+            ("model", sample.origin.model.as_ref().map(ToString::to_string)),
+            ("measured", sample.measured_at.as_ref().map(ToString::to_string)),
         ]
         .into_iter()
         .filter_map(|(name, value)| Some((name, value?)))

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::row::{Label, Row};
+use super::case::{Case, Label};
 use super::rules::Rules;
-use super::wording::listed;
+use crate::data::wording::listed;
 
 /// A case known only to be wrong counts for every option but the one that it selected. That can
 /// only raise the baseline and the share let through, never flatter the model.
@@ -24,13 +24,13 @@ struct Seen {
 }
 
 impl<'r> Labels<'r> {
-    pub(super) fn add(&mut self, row: &'r Row) {
+    pub(super) fn add(&mut self, case: &'r Case) {
         self.cases += 1;
-        let selected = self.options.entry(&row.selected).or_default();
-        match &row.label {
+        let selected = self.options.entry(&case.selected).or_default();
+        match &case.label {
             Label::Selected => selected.as_label += 1,
             Label::Other(label) => self.options.entry(label).or_default().as_label += 1,
-            Label::NotSelected | Label::Unknown => {
+            Label::NotSelected | Label::Missing => {
                 selected.ruled_out += 1;
                 self.only_wrong += 1;
             }
@@ -48,19 +48,20 @@ impl<'r> Labels<'r> {
         warranted
     }
 
-    /// The cases got right by always permitting the first operation or, without operations, by
-    /// always giving the commonest label.
+    /// The cases got right by always giving the best of the first group's options.
     pub(super) fn best_constant(&self, rules: &Rules) -> usize {
-        if rules.operation(0).is_some() {
-            return self.warranted(rules)[0];
-        }
         let right = |seen: &Seen| self.only_wrong + seen.as_label - seen.ruled_out;
-        self.options.values().map(right).max().unwrap_or(0)
+        let options = self.options.iter().filter(|(option, _)| rules.group_of(option) == Some(0));
+        options.map(|(_, seen)| right(seen)).max().unwrap_or(self.only_wrong)
     }
 
     pub(super) fn check(&self, rules: &Rules) -> Result<(), String> {
         if self.cases == 0 {
-            return Err("has no labels; give the right option of each case as \"expected\"".into());
+            return Err(
+                "has no labels; give the right option of each case as \"expected\", or name the \
+                file's own column with --column expected=NAME"
+                    .into(),
+            );
         }
         if rules.decision.is_some() && !rules.allowed().any(|name| self.options.contains_key(name))
         {

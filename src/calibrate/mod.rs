@@ -7,7 +7,7 @@
 //! ```
 //! use curbi_decisions::PolicyFile;
 //! use curbi_decisions::calibrate::{Sample, Target};
-//! use curbi_decisions::eval::Source;
+//! use curbi_decisions::data::Source;
 //!
 //! let gate = PolicyFile::open("examples/calibrate/policy.yaml")?.gate()?;
 //! let answers = Source::open("examples/calibrate/refunds.csv")?;
@@ -22,6 +22,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(
+    not(feature = "eval"),
+    allow(dead_code, unused_imports, reason = "some of it serves the pages alone")
+)]
 #![allow(
     clippy::indexing_slicing,
     clippy::string_slice,
@@ -30,11 +34,12 @@
 
 mod advice;
 mod calibration;
+mod case;
 mod error;
 mod explain;
 mod labels;
-mod ladder;
 mod model;
+mod ranking;
 mod read;
 mod row;
 mod rules;
@@ -42,10 +47,10 @@ mod sample;
 mod target;
 mod write;
 
-pub(crate) use crate::data::wording;
 pub use calibration::{Calibration, Group};
 pub use error::Error;
 pub(crate) use explain::ASSUMPTION;
-pub(crate) use ladder::{Ladder, Point, Rung};
+pub(crate) use ranking::{Point, Ranked, Ranking};
+pub use row::{Data, Row};
 pub use sample::Sample;
 pub use target::Target;

@@ -15,6 +15,10 @@ pub(super) struct Model {
 }
 
 impl Model {
+    pub(super) fn new(name: Option<&str>, version: Option<&str>) -> Self {
+        Self { name: name.map(Into::into), version: version.map(Into::into) }
+    }
+
     pub(super) fn is_named(&self) -> bool {
         self.name.is_some() || self.version.is_some()
     }

@@ -1,57 +1,57 @@
 //! Labelled answers, read and counted.
 
-use std::path::PathBuf;
-
-use compact_str::CompactString;
 use itertools::Itertools;
+use time::OffsetDateTime;
 
 use super::calibration::Calibration;
+use super::case::{Case, Origin, fingerprint};
 use super::labels::Labels;
-use super::ladder::{Ladder, Rung};
-use super::model::Model;
-use super::read;
-use super::row::{Date, Label, Row};
+use super::ranking::{Ranked, Ranking, rounded};
 use super::rules::Rules;
-use super::wording::listed;
-use super::{Error, Target};
-use crate::eval::metrics::calibration::{Bin, Reliability};
-use crate::eval::{self, Source};
-
+use super::{Data, Error, Target, read};
+use crate::data;
+use crate::gate::Timestamp;
+use crate::json::Digest;
 use crate::policy::Policy;
 use crate::route::reaches;
+use crate::stats::reliability::{Bin, Reliability};
+use crate::stats::same_distribution_p_value;
 
 const BINS: usize = 10;
 const MISTAKES_KEPT: usize = 20;
+/// Under this p-value, labelled and unlabelled answers plainly differ.
+const PLAINLY_DIFFERENT: f64 = 0.001;
 
 /// A model's answers to labelled cases, from which thresholds can be certified.
 ///
-/// The source's suffix and members tell its form:
+/// They come from [`Row`](super::Row)s, or from a file whose suffix and members tell its form:
 ///
 /// | form | probabilities | label |
 /// |---|---|---|
-/// | `.jsonl`, or a `.json` array | `probabilities` | `expected`, `outcome` or `outcome_correct` |
-/// | `.csv` or `.tsv` | a column `p_OPTION` each | a column of one of those names |
-/// | a `.json` report of `curbi eval test` | each result's | `expected` |
+/// | JSON lines, a JSON array or CSV | `probabilities`, a `p_OPTION` each, or `selected` and its `probability` | `expected`, `outcome` or `outcome_correct` |
+/// | a report of `curbi eval test` | each result's | `expected` |
 #[derive(Debug)]
 pub struct Sample {
     pub(super) rules: Rules,
-    pub(crate) path: PathBuf,
-    pub(crate) digest: String,
-    /// When the answers were given, if the data says.
-    pub(super) measured_at: Option<Date>,
-    pub(super) model: Option<Model>,
+    pub(crate) origin: Origin,
+    /// Of the labelled cases.
+    pub(super) fingerprint: Digest,
+    /// The median time of the labelled cases, if the data says.
+    pub(super) measured_at: Option<Timestamp>,
     pub(super) cases: usize,
     pub(super) unlabelled: usize,
-    /// Cases of a report that the model did not answer.
-    pub(super) unanswered: usize,
-    pub(crate) ladder: Ladder,
+    /// Whether those were left out, rather than counted as wrong.
+    pub(super) is_labelled_at_random: bool,
+    /// The selected probabilities of the labelled cases and of the others, if there are others.
+    probabilities: (Vec<f64>, Vec<f64>),
+    pub(crate) ranking: Ranking,
     /// For each group, the cases whose label calls for its operation.
     pub(super) warranted: Vec<usize>,
     /// The share of cases that the best constant answer gets right.
     pub(super) baseline: f64,
     pub(crate) reliability: Vec<Bin>,
     /// The surest wrong answers among those that would act at some threshold.
-    pub(crate) mistakes: Vec<Row>,
+    pub(crate) mistakes: Vec<Case>,
 }
 
 impl Sample {
@@ -61,8 +61,10 @@ impl Sample {
     ///
     /// If the data cannot be read, has a malformed row, repeats an id, has no label at all, or
     /// names more than one model or decision.
-    pub fn read(data: Source) -> Result<Self, Error> {
-        Self::new(data, Rules::new(None), None)
+    pub fn read(data: impl Into<Data>) -> Result<Self, Error> {
+        let rules = Rules::default();
+        let (cases, origin) = read::cases(data.into(), &rules, None)?;
+        Self::new(&cases, origin, rules)
     }
 
     /// Reads answers to `question`, to be judged under that decision's `allowed`, `min_margin`
@@ -72,8 +74,28 @@ impl Sample {
     ///
     /// As [`read`](Self::read) does, and if the policy lacks the question, or the data is about
     /// other options, another of its decisions, or a model that the `pin` does not accept.
-    pub fn read_for(data: Source, policy: &Policy, question: &str) -> Result<Self, Error> {
-        Self::new(data, Rules::new(Some(policy.decision(question)?)), Some(policy))
+    pub fn read_for(data: impl Into<Data>, policy: &Policy, question: &str) -> Result<Self, Error> {
+        let rules = Rules::new(policy.decision(question)?);
+        let (cases, origin) = read::cases(data.into(), &rules, Some(policy))?;
+        Self::new(&cases, origin, rules)
+    }
+
+    /// Leaves out the answers without a label, which otherwise count as wrong. That keeps the
+    /// guarantee only if chance alone decided which cases were labelled.
+    ///
+    /// # Errors
+    ///
+    /// If the labelled answers' probabilities plainly differ from the others'.
+    pub fn labelled_at_random(mut self) -> Result<Self, Error> {
+        let (labelled, others) = std::mem::take(&mut self.probabilities);
+        if same_distribution_p_value(&labelled, &others).is_some_and(|p| p < PLAINLY_DIFFERENT) {
+            let fault = "was not labelled at random: the probabilities of the labelled rows plainly \
+                         differ from the others' (Kolmogorov-Smirnov, p < 0.001); label a random \
+                         sample, or let the rows without a label count as wrong";
+            return Err(data::Error::invalid(&self.origin.path, fault).into());
+        }
+        let ranking = self.ranking.labelled_only();
+        Ok(Self { is_labelled_at_random: true, ranking, ..self })
     }
 
     /// Finds the lowest threshold that is certified to meet `target`, if there is one.
@@ -81,54 +103,67 @@ impl Sample {
         Calibration::new(self, target)
     }
 
-    fn new(data: Source, rules: Rules, policy: Option<&Policy>) -> Result<Self, Error> {
-        let (rows, unanswered) = read::rows(data, &rules)?;
-        let invalid = |fault| eval::Error::invalid(&rows.path, fault);
-        let model = sole_model(&rows.items, &rules).map_err(invalid)?;
-        check_question(&rows.items, &rules, policy).map_err(invalid)?;
-
-        let labelled = || rows.items.iter().filter(|row| row.label != Label::Unknown);
-        let (mut reliability, mut rungs) = (Reliability::new(BINS), Vec::new());
-        let mut labels = Labels::default();
-        for row in labelled() {
-            reliability.add(row.probability, row.is_right());
-            labels.add(row);
-            rungs.extend(row.group.map(|group| Rung {
-                probability: row.probability,
-                group,
-                is_right: row.is_right(),
-                is_warranted: row.label().is_some_and(|label| rules.group_of(label) == Some(group)),
-            }));
+    pub(super) fn new(all: &[Case], origin: Origin, rules: Rules) -> Result<Self, Error> {
+        let labelled = || all.iter().filter(|case| case.is_labelled());
+        let (mut reliability, mut labels) = (Reliability::new(BINS), Labels::default());
+        for case in labelled() {
+            reliability.add(case.probability, case.is_right());
+            labels.add(case);
         }
-        labels.check(&rules).map_err(invalid)?;
+        labels.check(&rules).map_err(|fault| data::Error::invalid(&origin.path, fault))?;
 
-        let cases = labels.cases;
-        let dates = labelled().filter_map(|row| row.origin.as_ref()?.timestamp.as_ref());
-        let mistakes = labelled().filter(|row| row.group.is_some() && !row.is_right()).enumerate();
-        let mistakes = mistakes.k_smallest_by(MISTAKES_KEPT, |(first, a), (second, b)| {
-            b.probability.total_cmp(&a.probability).then(first.cmp(second))
+        let group_of = |case: &Case| rules.group_of(&case.selected).filter(|_| case.acts);
+        let ranked = all.iter().filter_map(|case| {
+            let group = group_of(case)?;
+            let is_warranted = |label| rules.group_of(label) == Some(group);
+            Some(Ranked {
+                probability: case.probability,
+                group,
+                is_right: case.is_right(),
+                is_labelled: case.is_labelled(),
+                is_warranted: case.label().is_some_and(is_warranted),
+            })
         });
+        let mistakes = labelled().filter(|case| !case.is_right() && group_of(case).is_some());
+        let mistakes =
+            mistakes.enumerate().k_smallest_by(MISTAKES_KEPT, |(first, a), (second, b)| {
+                b.probability.total_cmp(&a.probability).then(first.cmp(second))
+            });
+        let (cases, unlabelled) = (labels.cases, all.len() - labels.cases);
+        let probabilities = |is_labelled| {
+            let cases =
+                all.iter().filter(|case| unlabelled > 0 && case.is_labelled() == is_labelled);
+            cases.map(|case| rounded(case.probability)).collect()
+        };
         Ok(Self {
-            measured_at: dates.max_by(|a, b| a.millis.total_cmp(&b.millis)).cloned(),
-            model,
+            fingerprint: fingerprint(labelled()),
+            measured_at: origin.created_at.clone().or_else(|| {
+                median(labelled().filter_map(|case| case.time).collect()).map(Into::into)
+            }),
             cases,
-            unlabelled: rows.items.len() - cases,
-            unanswered,
-            ladder: Ladder::new(rungs, rules.groups()),
+            unlabelled,
+            is_labelled_at_random: false,
+            probabilities: (probabilities(true), probabilities(false)),
+            ranking: Ranking::new(ranked.collect(), rules.groups()),
             warranted: labels.warranted(&rules),
             baseline: labels.best_constant(&rules) as f64 / cases as f64,
             reliability: reliability.finish().reliability,
-            mistakes: mistakes.map(|(_, row)| row.clone()).collect(),
+            mistakes: mistakes.map(|(_, case)| case.clone()).collect(),
             rules,
-            path: rows.path,
-            digest: rows.hash,
+            origin,
         })
+    }
+
+    /// The cases that count: the labelled ones, and the others unless they were left out.
+    pub(crate) fn counted(&self) -> usize {
+        self.cases + if self.is_labelled_at_random { 0 } else { self.unlabelled }
     }
 
     /// The decision's id, or else the data's name.
     pub(crate) fn subject(&self) -> String {
         let decision = self.rules.decision.as_ref();
-        decision.map_or_else(|| self.path.display().to_string(), |known| known.id.to_string())
+        decision
+            .map_or_else(|| self.origin.path.display().to_string(), |known| known.id.to_string())
     }
 
     /// Whether a model that ignores the case would meet `target`, so that it tests no model.
@@ -138,34 +173,8 @@ impl Sample {
     }
 }
 
-fn sole_model(rows: &[Row], rules: &Rules) -> Result<Option<Model>, String> {
-    let named = rows.iter().filter_map(|row| Some(&row.origin.as_ref()?.model));
-    let models: Vec<_> = named.filter(|model| model.is_named()).dedup().sorted().dedup().collect();
-    let Some(&model) = models.first() else { return Ok(None) };
-    if !models.iter().all(|other| model.is_same(other)) {
-        let mend = "a threshold holds for one, so keep the rows of the model that you run";
-        return Err(format!("names more than one model ({}); {mend}", listed(models)));
-    }
-    let pins = rules.pins();
-    if !pins.is_empty() && model.pins(pins).is_empty() {
-        let pinned = listed(pins.iter().map(|pin| &pin.model));
-        let mend = "label the pinned model's answers, or change the pin";
-        return Err(format!("was answered by {model}, and the policy pins {pinned}; {mend}"));
-    }
-    Ok(Some(model.clone()))
-}
-
-/// Any two yes-or-no questions have the same options, so only the name can show a mix-up.
-fn check_question(rows: &[Row], rules: &Rules, policy: Option<&Policy>) -> Result<(), String> {
-    let given = rows.iter().filter_map(|row| row.origin.as_ref()?.decision.as_ref());
-    let names: Vec<&CompactString> = given.dedup().sorted().dedup().collect();
-    match (names.as_slice(), policy.zip(rules.decision.as_ref())) {
-        ([_, _, ..], _) => {
-            Err(format!("is about more than one decision ({}); keep one's rows", listed(names)))
-        }
-        ([name], Some((policy, asked))) if **name != *asked.id && policy.get(name).is_some() => {
-            Err(format!("is about the policy's decision {name}, not {}", asked.id))
-        }
-        _ => Ok(()),
-    }
+/// Of two in the middle, the earlier, so that half new data does not make the other half fresh.
+fn median(mut times: Vec<OffsetDateTime>) -> Option<OffsetDateTime> {
+    let middle = times.len().checked_sub(1)? / 2;
+    Some(*times.select_nth_unstable(middle).1)
 }

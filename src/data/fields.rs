@@ -9,13 +9,6 @@ use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 use smallvec::SmallVec;
 
-/// For `deserialize_with`, beside `default`: a member that may be absent, but not null.
-pub(crate) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
-}
-
 /// An id, a label or a key: a string, or an integer as its text.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Name<'a>(pub(crate) Cow<'a, str>);
@@ -135,7 +128,30 @@ impl Visitor<'_> for FlagVisitor {
 
 /// An object's members as written, repeats included.
 #[derive(Debug)]
-pub(crate) struct Entries<'a, V>(SmallVec<[(Name<'a>, V); 4]>);
+pub(crate) struct Entries<'a, V>(SmallVec<[(Name<'a>, V); 8]>);
+
+impl<V> Entries<'_, V> {
+    /// A name that it has twice.
+    pub(super) fn repeated(&self) -> Option<&str> {
+        repeated(self.iter().map(|(name, _)| &**name))
+    }
+}
+
+pub(super) fn repeated<'a>(names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let mut names: SmallVec<[&str; 16]> = names.collect();
+    // Lengths differ more often than not, and compare faster.
+    names.sort_unstable_by_key(|name| (name.len(), *name));
+    names.array_windows().find(|[a, b]| a == b).map(|[name, _]| *name)
+}
+
+impl<'a, V> IntoIterator for Entries<'a, V> {
+    type Item = (Name<'a>, V);
+    type IntoIter = smallvec::IntoIter<[Self::Item; 8]>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
 
 impl<'a, V> Deref for Entries<'a, V> {
     type Target = [(Name<'a>, V)];

@@ -1,7 +1,6 @@
 //! Rows in JSON: one a line, or the elements of an array. Both are parsed on all cores.
 
 use std::io::{self, Read};
-use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -13,29 +12,12 @@ use crate::files;
 /// Bytes of lines in one job: small enough to stay in a core's cache.
 const BLOCK: usize = 1 << 17;
 
-/// Reads `.jsonl` (which standard input is taken for) or `.json`. `formats` lists what the caller
-/// accepts, for the message that any other suffix gets.
-pub(crate) fn json_rows<T: Send>(
-    source: Source,
-    formats: &str,
-    read: impl Fn(&str) -> Result<T, String> + Sync,
-) -> Result<Rows<T>> {
-    match source.suffix().as_str() {
-        "json" => {
-            let (text, hash) = source.hashed_text()?;
-            json_array(&text, hash, read)
-        }
-        suffix if suffix == "jsonl" || source.path == Path::new("-") => json_lines(source, read),
-        _ => Err(Error::invalid(&source.path, format!("expected a {formats} file"))),
-    }
-}
-
 /// Reads each line that is not blank, without ever holding the whole file.
 pub(crate) fn json_lines<T: Send>(
     source: Source,
     read: impl Fn(&str) -> Result<T, String> + Sync,
 ) -> Result<Rows<T>> {
-    let Source { path, reader } = source;
+    let Source { path, reader, .. } = source;
     let mut reader = Hashing::new(reader);
     let (mut items, mut lines) = (Vec::new(), Vec::new());
     let read_block = |block: io::Result<Block>| {
@@ -51,7 +33,7 @@ pub(crate) fn json_lines<T: Send>(
             let row = text[start..end].trim();
             start = end + 1;
             if !row.is_empty() {
-                let at_line = |fault| Error::at_line(&path, line, fault + other_format(&path, row));
+                let at_line = |fault| Error::at_line(&path, line, fault + other_format(row));
                 items.push(read(row).map_err(at_line)?);
                 lines.push(line);
             }
@@ -67,12 +49,8 @@ pub(crate) fn json_lines<T: Send>(
 }
 
 /// The next step, if `row` shows that its file is not JSON lines at all.
-fn other_format(path: &Path, row: &str) -> &'static str {
+fn other_format(row: &str) -> &'static str {
     match row.as_bytes() {
-        [b'{', _, ..] => "",
-        _ if path == Path::new("-") => {
-            "; standard input is JSON lines, so name a file of any other form"
-        }
         [b'{'] => "; write each object on one line, as `jq -c .` does",
         [b'[', ..] => "; a file that is one array is named .json",
         _ => "",

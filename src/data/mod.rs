@@ -1,19 +1,31 @@
-//! Files of rows: JSON lines, a JSON array or a spreadsheet's CSV, read into any type of row.
+//! Data files as people save them: JSON lines, a JSON array, a spreadsheet's table or a report.
 //!
-//! Each reader takes a function from one row to a value or a fault, and adds the file and line.
+//! Calibration and evaluation read through this one module, so a file that one takes, the other
+//! takes too. Every fault names the file, the line and the cause.
 
+#![cfg_attr(
+    not(feature = "eval"),
+    allow(dead_code, unused_imports, reason = "some of it serves evaluation alone")
+)]
 #![allow(
     clippy::indexing_slicing,
     clippy::string_slice,
     reason = "columns and offsets are indices, checked on the way in"
 )]
 
+pub(crate) mod answer;
+mod cell;
+mod columns;
 mod error;
 mod fields;
 mod json;
+mod options;
 pub(crate) mod parallel;
+pub(crate) mod report;
+mod row;
 mod source;
 mod table;
+mod time;
 pub(crate) mod wording;
 
 use std::path::PathBuf;
@@ -21,13 +33,18 @@ use std::path::PathBuf;
 use compact_str::{CompactString, format_compact};
 use foldhash::{HashMap, HashMapExt};
 
+pub(crate) use self::cell::{Cell, respelled};
+pub use self::columns::{Column, InvalidColumn};
 pub use self::error::Error;
 use self::error::Result;
-pub(crate) use self::fields::{Entries, Flag, Name, Number, present};
-pub(crate) use self::json::{elements, json_array, json_fault, json_lines, json_rows, parse};
+pub(crate) use self::fields::Number;
+pub(crate) use self::fields::{Entries, Flag, Name};
+pub(crate) use self::json::{elements, json_fault, json_lines, parse};
+pub(crate) use self::options::Options;
+pub(crate) use self::row::{Row, Schema, rows};
 pub use self::source::Source;
 pub(crate) use self::source::Text;
-pub(crate) use self::table::{Header, respelled, table};
+pub(crate) use self::time::parse_time;
 
 /// The rows of one file.
 #[derive(Debug)]

@@ -2,20 +2,34 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest as _, Sha256};
 
-use super::{Error, Result};
+use super::{Column, Error, Result};
 use crate::{Digest, files};
 
 const EMPTY: &str = "is empty; check that it was saved, or that the command that wrote it finished";
 
-/// A file to read, or any reader under a file's name. The name's suffix tells the format.
+/// Enough of a file to show its format.
+const START: u64 = 1024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    JsonLines,
+    /// One array or object.
+    Json,
+    Table,
+}
+
+/// A file to read, or any reader under a file's name.
+///
+/// The name's suffix tells the format. For `.txt`, or with no suffix, the first character does.
 pub struct Source {
     pub(crate) path: PathBuf,
     pub(crate) reader: Box<dyn Read + Send>,
+    pub(super) columns: Vec<Column>,
 }
 
 impl Source {
@@ -35,7 +49,42 @@ impl Source {
     /// Reads from `reader` as if it were the file `name`.
     pub fn new(name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Self {
         let path = name.as_ref().components().filter(|part| *part != Component::CurDir).collect();
-        Self { path, reader: Box::new(reader) }
+        Self { path, reader: Box::new(reader), columns: Vec::new() }
+    }
+
+    /// Gives the file's own names for some fields.
+    #[must_use]
+    pub fn with_columns(mut self, columns: impl IntoIterator<Item = Column>) -> Self {
+        self.columns.extend(columns);
+        self
+    }
+
+    pub(super) fn format(&mut self) -> Result<Format> {
+        match self.suffix().as_str() {
+            "jsonl" | "ndjson" => Ok(Format::JsonLines),
+            "json" => Ok(Format::Json),
+            "csv" | "tsv" => Ok(Format::Table),
+            "txt" | "" => Ok(match self.start()?.trim_start().chars().next() {
+                Some('{') | None => Format::JsonLines,
+                Some('[') => Format::Json,
+                Some(_) => Format::Table,
+            }),
+            _ => Err(Error::invalid(
+                &self.path,
+                "expected a .jsonl, .json or .csv file; save a spreadsheet as CSV",
+            )),
+        }
+    }
+
+    /// The start of the text, which is then still to be read.
+    fn start(&mut self) -> Result<String> {
+        let (mut bytes, mut text) = (Vec::new(), Vec::new());
+        let read = self.reader.by_ref().take(START).read_to_end(&mut bytes);
+        read.and_then(|_| files::decoded(&*bytes).read_to_end(&mut text))
+            .map_err(|error| Error::read(&self.path, error))?;
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(Cursor::new(bytes).chain(rest));
+        Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     /// The name's suffix in lower case, without its dot.

@@ -1,52 +1,124 @@
-//! Rows in CSV, as spreadsheets save it.
+//! Rows in CSV, as spreadsheets, pandas and R save it.
+//!
+//! The separator is the one under which some row names the fields that are wanted. That is exact,
+//! where guessing it from the cells' shapes fails on titles, prose and decimal commas.
 
 use std::cmp::Reverse;
-use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
-use super::{Error, Result, Rows, Source};
+use super::row::{Place, Reader, Row};
+use super::{Cell, Error, Result, Rows, Source};
+use crate::text::shortened;
 
-const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How many rows of titles and notes may stand above the header.
 const ROWS_ABOVE_HEADER: usize = 100;
-/// A last row of our own. The `csv` crate lets an open quote run to the end of the file, and that
-/// shows only by this row's going missing.
-const END: &str = "\u{0}end\u{0}";
-const STRAY_QUOTE: &str = "a cell starts with a quote that does not enclose it; put the whole cell \
-    in quotes, and double each quote inside";
+/// In bytes. A name may be kept with each row, so a long one would multiply the file's size.
+const LONGEST_NAME: usize = 500;
 
-/// A table's column names, trimmed.
-#[derive(Debug)]
-pub(crate) struct Header(Vec<String>);
+pub(super) fn rows<T, const N: usize>(
+    source: Source,
+    reader: &Reader<'_, N>,
+    read: impl Fn(Row<'_, N>) -> Result<T, String>,
+) -> Result<Rows<T>> {
+    let (text, hash) = source.hashed_text()?;
+    let (path, content) = (text.path, text.content.as_bytes());
+    let Some((separator, line)) = find_header(content, reader) else {
+        let mend = "name the file's own columns with --column FIELD=NAME";
+        let fault = format!("has no header row with {}; {mend}", reader.schema.header);
+        return Err(Error::invalid(&path, fault));
+    };
+    let mut records = Records::new(content, separator);
+    while records.advance().is_some_and(|at| at < line) {}
+    let header =
+        Header::new(&records.record).map_err(|fault| Error::at_line(&path, line, fault))?;
+    header.names.iter().for_each(|name| reader.found(name));
+    reader.check_columns(&path)?;
+    let places: Vec<_> = header.names.iter().map(|name| place(reader, name)).collect();
+
+    let (mut items, mut lines) = (Vec::new(), Vec::new());
+    while let Some(line) = records.advance() {
+        let record = &records.record;
+        let at_line = |fault| Error::at_line(&path, line, fault);
+        records.check_quotes().map_err(at_line)?;
+        if record.iter().skip(header.row_names).all(|cell| cell.trim().is_empty()) {
+            continue;
+        }
+        header.check(record).map_err(at_line)?;
+        let cells = header.names.iter().zip(record);
+        let cells = cells.map(|(name, raw)| Cell { name, raw, is_json: false });
+        let row = Reader::row(places.iter().copied().zip(cells), false);
+        reader.look_for_labels(&row);
+        items.push(read(row).map_err(at_line)?);
+        lines.push(line);
+    }
+    Ok(Rows { path, hash, items, lines })
+}
+
+fn place<'a, const N: usize>(reader: &'a Reader<'_, N>, name: &'a str) -> Place<'a> {
+    if name.is_empty() { Place::Nowhere } else { reader.place(name, false) }
+}
+
+/// The separator, and the line of the row that names most fields. A title may name one by chance.
+fn find_header<const N: usize>(content: &[u8], reader: &Reader<'_, N>) -> Option<(u8, usize)> {
+    let mut found = Vec::new();
+    for separator in SEPARATORS {
+        let mut records = Records::new(content, separator);
+        for _ in 0..=ROWS_ABOVE_HEADER {
+            let Some(line) = records.advance() else { break };
+            let cells = records.record.iter().map(str::trim);
+            let cells =
+                cells.map(|name| (place(reader, name), Cell { name, raw: name, is_json: false }));
+            let row = Reader::row(cells, false);
+            if (reader.schema.is_header)(&row) {
+                let fields = row.fields.iter().flatten().count();
+                found.push((fields, row.others.len(), separator, line));
+            }
+        }
+    }
+    // Under one separator, a later row of as many fields is data. Otherwise the wider is the header.
+    let firsts = found
+        .chunk_by(|a, b| a.2 == b.2)
+        .filter_map(|rows| rows.iter().min_by_key(|(fields, .., line)| (Reverse(fields), line)));
+    let best = firsts.min_by_key(|(fields, others, _, line)| (Reverse((fields, others)), line));
+    best.map(|&(.., separator, line)| (separator, line))
+}
+
+struct Header {
+    /// Trimmed, up to the last that is not empty.
+    names: Vec<String>,
+    /// How many columns at the start have no name, as the index of pandas and R has none.
+    row_names: usize,
+}
 
 impl Header {
-    pub(crate) fn names(&self) -> &[String] {
-        &self.0
-    }
-
-    /// The column called `name`, in any case.
-    pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.0.iter().position(|column| column.eq_ignore_ascii_case(name))
-    }
-
-    fn check(&self) -> Result<(), String> {
-        let named = self.0.iter().filter(|name| !name.is_empty());
-        match named.duplicates_by(|name| name.to_lowercase()).next() {
-            Some(name) => Err(format!("two columns are called {name:?}")),
-            None => Ok(()),
+    fn new(record: &StringRecord) -> Result<Self, String> {
+        let mut names: Vec<_> = record.iter().map(|name| name.trim().to_owned()).collect();
+        names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+        if let Some(name) = names.iter().find(|name| name.len() > LONGEST_NAME) {
+            let name = shortened(name, 40);
+            return Err(format!(
+                "the column name {name:?} is over {LONGEST_NAME} bytes; shorten it"
+            ));
         }
+        let given = names.iter().filter(|name| !name.is_empty());
+        if let Some(name) = given.duplicates_by(|name| name.to_lowercase()).next() {
+            return Err(format!("two columns are called {name:?}"));
+        }
+        Ok(Self { row_names: names.iter().take_while(|name| name.is_empty()).count(), names })
     }
 
     /// A row with cells out of place would be read as something that nobody wrote.
-    fn check_row(&self, row: &StringRecord) -> Result<(), String> {
-        let width = self.0.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        if row.len() < width {
-            return Err(format!("has {} of the header's {width} cells", row.len()));
+    fn check(&self, record: &StringRecord) -> Result<(), String> {
+        if record.len() < self.names.len() {
+            return Err(format!("has {} of the header's {} cells", record.len(), self.names.len()));
         }
-        let is_named = |column| self.0.get(column).is_some_and(|name: &String| !name.is_empty());
-        match row.iter().enumerate().find(|(at, cell)| !is_named(*at) && !cell.trim().is_empty()) {
+        let is_named =
+            |column| self.names.get(column).is_some_and(|name: &String| !name.is_empty());
+        let mut cells = record.iter().enumerate().skip(self.row_names);
+        match cells.find(|(at, cell)| !is_named(*at) && !cell.trim().is_empty()) {
             Some((column, _)) => Err(format!(
                 "cell {} is under no column name; name the column, or put text that holds the \
                  separator in quotes",
@@ -57,81 +129,30 @@ impl Header {
     }
 }
 
-/// Reads the rows under the header, skipping empty ones.
-///
-/// The header is the first row for which `layout` gives a value, under a comma, a semicolon or a
-/// tab; `wanted` describes such a row to the user. `read` gets that value and a row that has a
-/// cell for every named column.
-pub(crate) fn table<L, T>(
-    source: Source,
-    wanted: &str,
-    layout: impl Fn(&Header) -> Option<L>,
-    mut read: impl FnMut(&L, &StringRecord) -> Result<T, String>,
-) -> Result<Rows<T>> {
-    let (text, hash) = source.hashed_text()?;
-    let (path, content) = (text.path, text.content.as_bytes());
-    let candidates = SEPARATORS.into_iter().filter_map(|separator| {
-        let mut rows = RowReader::new(content, separator);
-        for _ in 0..=ROWS_ABOVE_HEADER {
-            let line = rows.advance()?;
-            let header = Header(rows.row.iter().map(|name| name.trim().to_owned()).collect());
-            if let Some(layout) = layout(&header) {
-                return Some((line, header, layout, rows));
-            }
-        }
-        None
-    });
-
-    let (line, header, layout, mut rows) = candidates
-        .min_by_key(|(line, header, ..)| (*line, Reverse(header.0.len())))
-        .ok_or_else(|| Error::invalid(&path, format!("has no header row with {wanted}")))?;
-    header.check().map_err(|fault| Error::at_line(&path, line, fault))?;
-
-    let (mut items, mut lines) = (Vec::new(), Vec::new());
-    while let Some(line) = rows.advance() {
-        let row = &rows.row;
-        let item = match row.iter().next_back() {
-            Some(END) => break,
-            Some(last) if last.ends_with(END) => Err("a quote is opened and never closed".into()),
-            _ if rows.has_stray_quote() => Err(STRAY_QUOTE.into()),
-            _ if row.iter().all(|cell| cell.trim().is_empty()) => continue,
-            _ => header.check_row(row).and_then(|()| read(&layout, row)),
-        };
-        items.push(item.map_err(|fault| Error::at_line(&path, line, fault))?);
-        lines.push(line);
-    }
-    Ok(Rows { path, hash, items, lines })
-}
-
-struct RowReader<'a> {
+/// The `csv` crate's records, with the line and the text of each.
+struct Records<'a> {
     content: &'a [u8],
-    reader: csv::Reader<Box<dyn Read + 'a>>,
-    row: StringRecord,
-    /// The row as it is written, up to the end of the file.
+    reader: csv::Reader<&'a [u8]>,
+    record: StringRecord,
+    /// The record as it is written, up to the end of the file.
     written: &'a [u8],
     line: usize,
 }
 
-impl<'a> RowReader<'a> {
+impl<'a> Records<'a> {
     fn new(content: &'a [u8], separator: u8) -> Self {
-        let ended: Box<dyn Read> = Box::new(content.chain(&b"\n"[..]).chain(END.as_bytes()));
         let mut builder = ReaderBuilder::new();
         let reader = builder.delimiter(separator).has_headers(false).flexible(true);
-        Self {
-            content,
-            reader: reader.from_reader(ended),
-            row: StringRecord::new(),
-            written: content,
-            line: 1,
-        }
+        let reader = reader.from_reader(content);
+        Self { content, reader, record: StringRecord::new(), written: content, line: 1 }
     }
 
-    /// Moves to the next row and gives its line. Valid text in memory cannot fail to be read.
+    /// Moves to the next record and gives its line. Valid text in memory cannot fail to be read.
     fn advance(&mut self) -> Option<usize> {
         let start = usize::try_from(self.reader.position().byte()).ok()?;
-        self.reader.read_record(&mut self.row).ok().filter(|found| *found)?;
+        self.reader.read_record(&mut self.record).ok().filter(|found| *found)?;
         // The reader's position is from before the line ends that it went on to skip.
-        let rest = self.content.get(start..).unwrap_or_default();
+        let rest = &self.content[start..];
         let skipped = rest.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
         let passed = &self.written[..self.written.len() - rest[skipped..].len()];
         self.written = &rest[skipped..];
@@ -141,32 +162,29 @@ impl<'a> RowReader<'a> {
         Some(self.line)
     }
 
-    /// Whether text follows a cell's closing quote. The `csv` crate joins it to the cell, so that a
-    /// quote left open would silently swallow every row up to the next quoted cell.
-    fn has_stray_quote(&self) -> bool {
+    /// The `csv` crate never refuses a quote, so one left open would silently swallow every row up
+    /// to the next quoted cell, or to the end of the file.
+    fn check_quotes(&self) -> Result<(), String> {
         let mut start = 0;
-        self.row.iter().any(|cell| {
+        for cell in &self.record {
             let written = self.written.get(start..).unwrap_or_default();
             let Some(inside) = written.strip_prefix(b"\"") else {
                 start += cell.len() + 1;
-                return false;
+                continue;
             };
             start += cell.len() + cell.matches('"').count() + 3;
             // White space after the closing quote is harmless.
             let text = cell.trim_ascii_end().replace('"', "\"\"");
-            let rest = inside.strip_prefix(text.as_bytes()).unwrap_or_default();
-            !rest.trim_ascii_start().starts_with(b"\"")
-        })
+            match inside.strip_prefix(text.as_bytes()).map(<[u8]>::trim_ascii_start) {
+                Some([b'"', ..]) => {}
+                Some([]) => return Err("a quote is opened and never closed".into()),
+                _ => {
+                    return Err("a cell starts with a quote that does not enclose it; put the \
+                                whole cell in quotes, and double each quote inside"
+                        .into());
+                }
+            }
+        }
+        Ok(())
     }
-}
-
-/// The one name that differs from `cell` only in case: spreadsheets turn `true` into `TRUE`.
-pub(crate) fn respelled<'a>(
-    cell: &'a str,
-    names: impl Iterator<Item = &'a str> + Clone,
-) -> &'a str {
-    if names.clone().contains(&cell) {
-        return cell;
-    }
-    names.filter(|name| unicase::eq(*name, cell)).exactly_one().unwrap_or(cell)
 }

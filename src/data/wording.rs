@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
+pub(crate) use crate::text::shortened as excerpt;
+
 /// A measured share, to a tenth of a percent. Only all is `100%`, and only none is `0%`.
 pub(crate) fn percent(share: f64) -> String {
     match share * 100.0 {
@@ -40,13 +42,5 @@ pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> String {
     match items.count() {
         0 => shown,
         more => format!("{shown} and {} more", number(more)),
-    }
-}
-
-/// The start of a user's text, which may be of any length.
-pub(crate) fn excerpt(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

@@ -1,14 +1,13 @@
 //! Labelled cases.
 
 use compact_str::CompactString;
-use csv::StringRecord;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::decision::{Decision, Labels};
+use super::decision::{Decision, DecisionType, Labels};
 use super::error::Result;
-use super::read::{self, Header, Name, Source, present, row_id};
-use super::render::Members;
-use super::value::{Input, Object, words};
+use super::value::{Input, Object};
+use crate::data::{self, Cell, Name, Options, Row, Schema, Source};
 
 /// One input, and the label that it should get.
 #[derive(Debug, Clone)]
@@ -50,21 +49,15 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Reads `.jsonl`, `.json` (an array) or `.csv`.
+    /// Reads JSON lines, a JSON array or a table.
     ///
     /// # Errors
     ///
     /// If it cannot be read, has no case, or has one that is malformed, repeats an id or expects
     /// a label that `decision` lacks.
     pub fn read(source: Source, decision: &Decision) -> Result<Self> {
-        let labels = &decision.labels;
-        let mut rows = if matches!(source.suffix().as_str(), "csv" | "tsv") {
-            read::table(source, "a column \"input\"", Columns::find, |columns, row| {
-                columns.case(row, labels)
-            })
-        } else {
-            read::json_rows(source, ".jsonl, .json or .csv", |row| json_case(row, labels))
-        }?;
+        let labels = LabelFinder::new(decision);
+        let mut rows = data::rows(source, &SCHEMA, |row| case(&row, &labels))?;
         rows.identify("case", |case| &mut case.id)?;
         let info = DatasetInfo::new(Some(rows.path.display().to_string()), rows.hash, &rows.items);
         Ok(Self { decision: decision.clone(), info, cases: rows.items })
@@ -94,24 +87,86 @@ impl DatasetInfo {
     /// Whether its metadata keys are a spreadsheet's column names, whose case means nothing.
     pub(crate) fn is_table(&self) -> bool {
         let suffix = self.path.as_deref().and_then(|path| path.rsplit_once('.'));
-        suffix.is_some_and(|(_, s)| s.eq_ignore_ascii_case("csv") || s.eq_ignore_ascii_case("tsv"))
+        suffix.is_some_and(|(_, s)| ["csv", "tsv", "txt"].contains(&&*s.to_ascii_lowercase()))
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CaseRow<'a> {
-    #[serde(borrow, default, deserialize_with = "present")]
-    id: Option<Name<'a>>,
-    input: Input,
-    expected: Option<Name<'a>>,
-    #[serde(default)]
-    metadata: Object,
+const SCHEMA: Schema<4> = Schema {
+    fields: ["id", "input", "expected", "metadata"],
+    labels: &["expected"],
+    has_probabilities: false,
+    refuses_other_members: true,
+    is_header: |row| matches!(row.fields, [_, Some(_), ..]),
+    header: "a column \"input\"",
+};
+
+fn case(row: &Row<'_, 4>, labels: &LabelFinder<'_>) -> Result<Case, String> {
+    let [id, input, expected, metadata] = row.fields;
+    Ok(Case {
+        id: id.map(Cell::id).transpose()?.unwrap_or_default(),
+        input: match input {
+            Some(cell) => input_of(cell)?,
+            None if row.is_json => return Err("missing field `input`".into()),
+            None => "".into(),
+        },
+        expected: labels.of(expected)?,
+        metadata: metadata_of(metadata, &row.others)?,
+    })
 }
 
-fn json_case(row: &str, labels: &Labels) -> Result<Case, String> {
-    let CaseRow { id, input, expected, metadata } = read::parse(row)?;
-    Ok(Case { id: row_id(id)?, input, expected: find_expected(expected, labels)?, metadata })
+pub(crate) fn input_of(cell: Cell<'_>) -> Result<Input, String> {
+    if cell.is_json { cell.json() } else { Ok(cell.raw.into()) }
+}
+
+/// A row's `metadata`, or else its columns or members that are no field.
+pub(crate) fn metadata_of(given: Option<Cell<'_>>, others: &[Cell<'_>]) -> Result<Object, String> {
+    match given {
+        Some(cell) if cell.is_json => cell.json(),
+        None if others.is_empty() => Ok(Object::default()),
+        _ => {
+            let text = |text: &str| serde_json::Value::from(text).to_string();
+            let members = given.iter().chain(others).format_with(",", |cell, write| {
+                let value = if cell.is_json { cell.raw.to_owned() } else { text(cell.raw.trim()) };
+                write(&format_args!("{}:{value}", text(cell.name)))
+            });
+            Object::parse(&format!("{{{members}}}")).map_err(|error| data::json_fault(&error))
+        }
+    }
+}
+
+/// Finds a decision's labels by the spellings that files have for them.
+pub(crate) struct LabelFinder<'d> {
+    decision: &'d Decision,
+    pub(crate) options: Options,
+    /// What the gate calls the labels of a yes-or-no question.
+    yes_and_no: Options,
+}
+
+impl<'d> LabelFinder<'d> {
+    pub(crate) fn new(decision: &'d Decision) -> Self {
+        let yes_and_no =
+            ["true", "false"].into_iter().filter(|_| decision.kind == DecisionType::Noul);
+        Self {
+            decision,
+            options: Options::new(decision.labels.iter(), true),
+            yes_and_no: Options::new(yes_and_no, true),
+        }
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
+        let found = self.options.position(name).or_else(|| self.yes_and_no.position(name));
+        found.map_or_else(|| self.decision.labels.find(name), Ok)
+    }
+
+    /// The label in `cell`, if it has one.
+    pub(crate) fn of(&self, cell: Option<Cell<'_>>) -> Result<Option<usize>, String> {
+        let Some(cell) = cell else { return Ok(None) };
+        let text = cell.text()?;
+        match self.find(&text) {
+            Err(_) if cell.may_be_missing() => Ok(None),
+            found => found.map(Some).map_err(|fault| cell.fault(fault)),
+        }
+    }
 }
 
 pub(crate) fn find_expected(
@@ -119,35 +174,4 @@ pub(crate) fn find_expected(
     labels: &Labels,
 ) -> Result<Option<usize>, String> {
     name.map(|name| labels.find(&name)).transpose().map_err(|fault| format!("expected: {fault}"))
-}
-
-/// Where a table keeps each part of a case.
-struct Columns {
-    input: usize,
-    id: Option<usize>,
-    expected: Option<usize>,
-    metadata: Vec<(String, usize)>,
-}
-
-impl Columns {
-    fn find(header: &Header) -> Option<Self> {
-        let own @ [input, id, expected] = ["input", "id", "expected"].map(|n| header.position(n));
-        let others = header.names().iter().cloned().zip(0..);
-        let metadata = others.filter(|(name, at)| !name.is_empty() && !own.contains(&Some(*at)));
-        Some(Self { input: input?, id, expected, metadata: metadata.collect() })
-    }
-
-    fn case(&self, row: &StringRecord, labels: &Labels) -> Result<Case, String> {
-        let cell = |column: Option<usize>| column.map_or("", |at| words::trim(&row[at]));
-        let expected = Some(cell(self.expected)).filter(|label| !label.is_empty());
-        let expected = expected.map(|label| Name(read::respelled(label, labels.iter()).into()));
-        Ok(Case {
-            id: cell(self.id).into(),
-            input: row[self.input].into(),
-            expected: find_expected(expected, labels)?,
-            metadata: Object::of(&Members(
-                self.metadata.iter().map(|(name, at)| (name, cell(Some(*at)))),
-            )),
-        })
-    }
 }

@@ -3,8 +3,8 @@
 use super::Page;
 use super::plot::{self, BLUE, Curve, Marks};
 use super::table::{Cell, Table};
-use crate::calibrate::wording::{chosen_percent, number, percent};
 use crate::calibrate::{ASSUMPTION, Calibration};
+use crate::data::wording::{chosen_percent, number, percent};
 use crate::eval::Status;
 use crate::route::reaches;
 
@@ -13,7 +13,7 @@ use crate::route::reaches;
 pub fn calibration(calibration: &Calibration<'_>) -> Page {
     let (sample, target, act_at) = (calibration.sample, calibration.target(), calibration.act_at());
     let marks = Marks { threshold: act_at, target: Some(target.accuracy()), baseline: None };
-    let curve = Curve { points: sample.ladder.curve(act_at), cases: calibration.cases() };
+    let curve = Curve { points: sample.ranking.curve(act_at), cases: sample.counted() };
     let figures = [
         plot::thresholds(&curve, &marks),
         plot::reliability(&[(BLUE, "labelled answers", &sample.reliability)]),
@@ -27,7 +27,7 @@ pub fn calibration(calibration: &Calibration<'_>) -> Page {
         ("Labelled cases", Some(number(calibration.cases()))),
     ];
     let mut sources = calibration.provenance();
-    sources.push(("digest", sample.digest.clone()));
+    sources.extend(sample.origin.digest.clone().map(|digest| ("digest", digest)));
     Page {
         title: format!("Calibration of {}", sample.subject()),
         status: if act_at.is_some() { Status::Pass } else { Status::Fail },
@@ -42,7 +42,7 @@ pub fn calibration(calibration: &Calibration<'_>) -> Page {
 }
 
 fn operations(calibration: &Calibration<'_>) -> Table {
-    let offered = calibration.sample.ladder.tally_all();
+    let offered = calibration.sample.ranking.tally_all();
     let groups = calibration.groups().iter().zip(offered);
     let mut groups: Vec<_> = groups.filter(|(group, _)| group.operation.is_some()).collect();
     // The weakest comes first: the least accurate or, without a threshold, the least seen.
@@ -78,7 +78,7 @@ fn operations(calibration: &Calibration<'_>) -> Table {
 
 fn mistakes(calibration: &Calibration<'_>) -> Table {
     let sample = calibration.sample;
-    let total = sample.ladder.tally_all().iter().map(|group| group.count - group.yes).sum();
+    let wrong: usize = sample.ranking.tally_all().iter().map(|group| group.count - group.yes).sum();
     Table::new(
         "The surest mistakes",
         "Wrong answers that a low enough threshold would act on. Check their labels first.",
@@ -96,5 +96,5 @@ fn mistakes(calibration: &Calibration<'_>) -> Table {
             ]
         },
     )
-    .out_of(total)
+    .out_of(wrong - sample.ranking.unlabelled())
 }

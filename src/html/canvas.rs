@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::calibrate::Point;
-use crate::calibrate::wording::chosen_percent;
+use crate::data::wording::chosen_percent;
 
 pub(super) const INK: RGBColor = RGBColor(60, 70, 84);
 const AXIS: RGBColor = RGBColor(190, 197, 207);

@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 
-use crate::calibrate::wording::{excerpt, number, percent};
+use crate::data::wording::{number, percent};
 use crate::eval::Status;
+use crate::text::shortened;
 
 /// More rows than this are not read, only scrolled past.
 const MOST_ROWS: usize = 20;
@@ -98,16 +99,16 @@ impl Cell {
     }
 
     pub(super) fn text(text: &str) -> Self {
-        Self::new("text", excerpt(text, NAME_SHOWN))
+        Self::new("text", shortened(text, NAME_SHOWN))
     }
 
     /// An input's line breaks are only layout, so they are shown as spaces.
     pub(super) fn input(text: &str) -> Self {
-        Self::new("input", excerpt(text, INPUT_SHOWN).replace(['\n', '\r', '\t'], " "))
+        Self::new("input", shortened(text, INPUT_SHOWN).replace(['\n', '\r', '\t'], " "))
     }
 
     pub(super) fn lines(lines: &[String]) -> Self {
-        let lines = lines.iter().map(|line| excerpt(line, INPUT_SHOWN)).collect();
+        let lines = lines.iter().map(|line| shortened(line, INPUT_SHOWN)).collect();
         Self { lines, class: "input", share: None }
     }
 

@@ -6,6 +6,8 @@ mod explain;
 mod one_record;
 mod routing;
 mod safeguards;
+#[cfg(feature = "calibrate")]
+mod threshold;
 
 use std::sync::Arc;
 
@@ -17,6 +19,8 @@ pub(crate) use explain::Rounded;
 pub(crate) use one_record::reaches;
 pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
+#[cfg(feature = "calibrate")]
+pub(crate) use threshold::{is_distribution, would_act};
 
 use self::cause::Cause;
 use crate::policy::{Below, Decision, DecisionError, Millis, Policy};

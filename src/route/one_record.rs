@@ -83,14 +83,14 @@ fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> 
         total += probability;
         mean += f64::from(option) * probability;
     }
-    let gap = (1.0 - total).abs();
-    if exceeds(gap, TOTAL_ALLOWANCE) && exceeds(gap, rounding_allowance(record, total)) {
+    let numbers =
+        || record.probabilities_by_position().into_iter().flatten().filter_map(|(_, p)| p);
+    if !totals_one(total, numbers) {
         return Err(Flaw::Total(total));
     }
 
     let (probability, lead) = standing(record).ok_or(Flaw::NoOptionSelected)?;
-    let selected = record.selected().unwrap_or_default();
-    if !decision.allowed.iter().any(|allowed| same(&**allowed, selected)) {
+    if !allows(decision, record.selected().unwrap_or_default()) {
         return Err(Flaw::NotAllowed);
     }
     if !reaches(lead, 0.0) {
@@ -99,7 +99,7 @@ fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> 
 
     if let Some(position) = record.score_position() {
         let top = options as f64 - 1.0;
-        let allowance = (SCORE_ALLOWANCE + gap * top).min(MOST_SCORE_ALLOWANCE);
+        let allowance = (SCORE_ALLOWANCE + (1.0 - total).abs() * top).min(MOST_SCORE_ALLOWANCE);
         if !reaches(position, 0.0)
             || exceeds(position, top)
             || exceeds((position - mean).abs(), allowance)
@@ -110,12 +110,22 @@ fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> 
     Ok((probability, lead))
 }
 
+#[inline]
+pub(super) fn allows(decision: &Decision, option: &str) -> bool {
+    decision.allowed.iter().any(|allowed| same(&**allowed, option))
+}
+
+/// Whether `total`, the sum of `numbers`, is 1 but for a vendor's rounding.
+#[inline]
+pub(super) fn totals_one<I: Iterator<Item = f64>>(total: f64, numbers: impl Fn() -> I) -> bool {
+    let gap = (1.0 - total).abs();
+    !exceeds(gap, TOTAL_ALLOWANCE) || !exceeds(gap, rounding_allowance(total, numbers))
+}
+
 /// How far from 1 a vendor that sends two decimals may have rounded this total. Any option may
 /// have been rounded down, but one that shows 0 cannot have been rounded up.
 #[cold]
-fn rounding_allowance(record: &Record, total: f64) -> f64 {
-    let numbers =
-        || record.probabilities_by_position().into_iter().flatten().filter_map(|(_, p)| p);
+fn rounding_allowance<I: Iterator<Item = f64>>(total: f64, numbers: impl Fn() -> I) -> f64 {
     if numbers().any(|p| exceeds((p - (100.0 * p).round() / 100.0).abs(), 0.0)) {
         return 0.0;
     }

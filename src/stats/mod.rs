@@ -1,11 +1,17 @@
 //! Sums, means and percentiles. Sums are exactly rounded, so the order of cases never matters, and
 //! a statistic of nothing is `None`.
 
+#![cfg_attr(
+    not(feature = "eval"),
+    allow(dead_code, unused_imports, reason = "some of it serves evaluation alone")
+)]
 #![allow(clippy::indexing_slicing, reason = "labels and bins are indices, checked on the way in")]
 
 pub(crate) mod reliability;
 
 use fsum::FSum;
+use statrs::stats_tests::NaNPolicy;
+use statrs::stats_tests::ks_test::{KSTwoSampleAlternativeMethod as Side, ks_twosample};
 
 pub(crate) fn sum(values: impl IntoIterator<Item = f64>) -> f64 {
     total(&FSum::with_all(values))
@@ -113,4 +119,12 @@ pub(crate) fn js_divergence(p: &[f64], q: &[f64]) -> f64 {
         [p, q].map(|x| if x > 0.0 && middle > 0.0 { 0.5 * x * (x / middle).log2() } else { 0.0 })
     });
     sum(terms).clamp(0.0, 1.0)
+}
+
+/// The Kolmogorov-Smirnov test: how likely two samples of one distribution are to differ so much.
+pub(crate) fn same_distribution_p_value(first: &[f64], second: &[f64]) -> Option<f64> {
+    // Both sides in turn, since statrs's two-sided form never ends on samples that are alike.
+    let side = |side| ks_twosample(first.to_vec(), second.to_vec(), side, NaNPolicy::Error).ok();
+    let ((_, less), (_, greater)) = (side(Side::LessAsymptotic)?, side(Side::GreaterAsymptotic)?);
+    Some((2.0 * less.min(greater)).min(1.0))
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Folder, answers, assert_has, lines, policy, read, result, sample, sound, with,
+    Folder, answers, assert_has, cases, lines, policy, read, result, sample, sound, with,
 };
 
 /// The rows of `sound`, each spelled by `row` from the probability of `true` and the label.
@@ -83,7 +83,7 @@ fn a_bad_row_is_named_with_its_cause() {
         (format!(r#"{good}, "id": "7""#), "duplicate id \"7\", first used on line 1"),
         (
             format!(r#"{good}, "expected": "c""#),
-            "expected: \"c\" is none of the row's options (a, b)",
+            "expected: \"c\" is none of the file's options (a, b)",
         ),
         (format!(r#"{good}, "selected": "b""#), "selected: \"b\" is not the most probable"),
         (format!(r#"{good}, "expected": "a", "outcome": "b""#), "expected and outcome disagree"),
@@ -98,8 +98,11 @@ fn a_bad_row_is_named_with_its_cause() {
         (r#""probabilities": {"a": 90, "b": 10}"#.into(), "probabilities sum to 100"),
         (r#""probabilities": {"a": 1.5, "b": -0.5}"#.into(), "-0.5 is not a probability"),
         (r#""probabilities": {"a": 0.5, "a": 0.5}"#.into(), "probabilities: \"a\" is given twice"),
-        (r#""probabilities": {"a": 1}"#.into(), "needs a probability for each of two or more"),
-        (r#""probabilities": {"a": null, "b": 1}"#.into(), "probabilities.a: invalid type"),
+        (r#""probabilities": {"a": 0.5, "b": 0.2}"#.into(), "probabilities sum to 0.7"),
+        (
+            r#""probabilities": {"a": null, "b": 1}"#.into(),
+            "probabilities.a: \"null\" is not a probability",
+        ),
         (r#""input": "hello", "expected": "a""#.into(), "has no \"probabilities\""),
     ] {
         let error = read("rows.jsonl", format!("{first}\n\n{{{members}}}"), None).unwrap_err();
@@ -141,8 +144,8 @@ fn report(kind: &str, labels: [&str; 2]) -> String {
             "default": {first: 0.2, second: 0.8},
         },
     });
-    let cases = [("first", first), ("other", second)]
-        .map(|(input, expected)| vec![json!({"input": input, "expected": expected}); 100]);
+    let cases =
+        [("first", first), ("other", second)].map(|(input, expected)| cases(100, input, expected));
     let folder = Folder::new();
     folder
         .write("contract.json", contract.to_string())

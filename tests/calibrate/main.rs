@@ -3,7 +3,11 @@
 
 mod advice;
 mod command;
+#[path = "../support/mod.rs"]
+mod core;
 mod data;
+mod evidence;
+mod files;
 mod guarantee;
 mod method;
 mod models;

@@ -31,12 +31,12 @@ fn a_target_lies_strictly_between_0_and_1() {
 
 #[test]
 fn the_result_counts_what_acts_for_each_operation() {
-    let unlabelled = vec![json!({"probabilities": {"true": 1, "false": 0}}); 3];
+    let unlabelled = vec![json!({"probabilities": {"true": 0.6, "false": 0.4}}); 3];
     let rows = [sound(), answers(99, 0.9, true), answers(1, 0.9, false), unlabelled].concat();
     let policy = policy(&json!({"operations": {"true": "pay"}}));
     let expected = json!({
         "act_at": 0.9, "target": 0.95, "confidence": 0.95, "cases": 340, "unlabelled": 3,
-        "acted": 200, "coverage": 200.0 / 340.0, "accuracy": 0.995, "labels_needed": 86,
+        "acted": 200, "coverage": 200.0 / 343.0, "accuracy": 0.995, "labels_needed": 86,
         "groups": [{"operation": "pay", "acted": 200, "accuracy": 0.995, "let_through": 1.0 / 121.0}],
     });
     assert_eq!(result(&sample(&rows, Some(&policy)), 0.95), expected);

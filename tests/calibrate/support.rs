@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use assert_cmd::cargo::cargo_bin_cmd;
 use curbi_decisions::calibrate::{Error, Sample, Target};
 use curbi_decisions::compile_decision_policy;
-use curbi_decisions::eval::Source;
+use curbi_decisions::data::Source;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -25,6 +25,12 @@ pub fn answers(count: usize, probability: f64, expected: bool) -> Vec<Value> {
 pub fn sound() -> Vec<Value> {
     let unsure = [answers(20, 0.6, true), answers(20, 0.6, false)].concat();
     [answers(100, 0.9, true), answers(100, 0.1, false), unsure].concat()
+}
+
+/// `count` different cases for `curbi eval test`, whose inputs start with `word`.
+pub fn cases(count: usize, word: &str, expected: &str) -> Vec<Value> {
+    let case = |at| json!({"input": format!("{word} {expected} {at}"), "expected": expected});
+    (0..count).map(case).collect()
 }
 
 /// `rows`, each with these `members` too.

@@ -3,7 +3,7 @@
 use httpmock::{Mock, MockServer};
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_has, lines};
+use crate::support::{Folder, assert_has, cases, lines};
 
 const POLICY: &str = "\
 questions:
@@ -55,9 +55,7 @@ fn the_gate_permits_once_calibrated_and_holds_when_the_alias_moves() {
     });
     let cases =
         [("broken", "yes", 50), ("unwanted", "no", 30), ("late", "yes", 10), ("late", "no", 15)]
-            .map(|(input, expected, count)| {
-                vec![json!({"input": input, "expected": expected}); count]
-            });
+            .map(|(input, expected, count)| cases(count, input, expected));
     folder.write("contract.json", contract.to_string()).write("policy.yaml", POLICY);
     folder.write("cases.jsonl", lines(&cases.concat()));
     let calibrate = || {

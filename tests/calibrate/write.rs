@@ -177,11 +177,10 @@ fn an_edit_that_would_lose_a_comment_is_refused() {
 #[test]
 fn old_data_stays_old() {
     let dated = |rows, time: &str| with(rows, &json!({"timestamp": time}));
-    let unlabelled = with(answers(1, 0.9, true), &json!({"expected": null}));
+    let unlabelled = with(answers(300, 0.6, true), &json!({"expected": null}));
     let rows = [
-        dated(sound(), "2026-03-01T23:00:00+09:00"),
-        dated(answers(1, 0.9, true), "20260301T150000Z"),
-        dated(answers(1, 0.9, true), "2026-02-01"),
+        dated(sound(), "2026-03-01T15:00:00Z"),
+        dated(answers(239, 0.9, true), "2027-01-02"),
         dated(unlabelled, "2027-01-01T00:00:00Z"),
     ];
     let folder = Folder::new();

@@ -150,7 +150,6 @@ fn the_wrong_file_is_called_what_it_is() {
     folder.refuses("report contract.yaml", "is not a report");
     folder.refuses("replay report.json", "make it with `fuzz`");
     folder.refuses("test contract.yaml --resume report.json", "expected the .partial file");
-    folder.refuses("check contract.yaml -d report.json", "is neither an array of records");
 }
 
 #[test]

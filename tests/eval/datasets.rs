@@ -42,6 +42,10 @@ fn every_form_gives_the_same_cases() {
         ("d.csv", format!("Refund cases,,,\n\n{}", csv.replace('\n', "\n,,,\n"))),
         ("d.csv", format!("sep=;\nCases, March\n{}", table.replace('|', ";"))),
         ("d.csv", csv.replace('\n', ",,\n")),
+        ("d.csv", format!("Input\n{}", table.replace('|', ";"))),
+        ("d.csv", format!(",{}", csv.replacen('\n', "\n0,", 2).replace(",,", ",NA,"))),
+        ("d.txt", table.replace('|', "\t")),
+        ("d.ndjson", format!("{first}\n{second}")),
     ] {
         assert_eq!(cases(name, &text), expected, "{text}");
     }
@@ -63,7 +67,7 @@ fn a_bad_case_is_named_by_line_and_member() {
         (r#"{"input": {"a": NaN}}"#, "line 3: not valid JSON"),
         (r#"{"input": "\ud800"}"#, "line 3: input"),
         (r#"{"input": "x", "id": ""}"#, "id: must not be empty"),
-        (r#"{"input": "x", "metadata": null}"#, "metadata: expected an object"),
+        (r#"{"input": "x", "metadata": 1}"#, "metadata: expected an object"),
         (
             r#"{"input": "x", "id": "case-1"}"#,
             "line 3: duplicate id \"case-1\", first used on line 1",
@@ -85,6 +89,8 @@ fn a_bad_case_is_named_by_line_and_member() {
         ("d.csv", b"input\ncaf\xe9", "line 2: is not UTF-8"),
         ("d.csv", b"text,expected\nx,a", "no header row with a column \"input\""),
         ("d.csv", b"input,expected\r\"x\ny\",a\r\rz,c\r", "line 5: expected: \"c\""),
+        ("d.csv", b"input,label\nx,a", "add --column expected=label"),
+        ("d.xlsx", b"PK", "save a spreadsheet as CSV"),
         ("d.csv", b"input,Input\nx,y", "two columns are called"),
         ("d.csv", b"input,expected\r\n\r\nx, y,a\r\n", "line 3: cell 3 is under no column name"),
         ("d.csv", b"input,expected\nx,a\nTotal", "line 3: has 1 of the header's 2 cells"),
@@ -102,6 +108,16 @@ fn a_bad_case_is_named_by_line_and_member() {
         folder.write(name, content);
         folder.refuses(&format!("test c.json -d {name}"), fault);
     }
+}
+
+#[test]
+fn a_header_cannot_multiply_the_cost_of_its_rows() {
+    let (folder, rows) = (Folder::with(json!({}), &[]), "x,y\n".repeat(50_000));
+    folder.write("d.csv", format!("input,{}\n{rows}", "n".repeat(150_000)));
+    folder.refuses("test c.json -d d.csv", "is over 500 bytes");
+    // In the square of their number, these would take minutes.
+    folder.write("d.csv", format!("input,shop{}\n{rows}z", ",".repeat(200_000)));
+    folder.refuses("test c.json -d d.csv", "line 50002: has 1 of the header's 2 cells");
 }
 
 #[test]

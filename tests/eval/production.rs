@@ -18,11 +18,11 @@ fn a_record_that_contradicts_itself_or_the_contract_is_an_error() {
         (json!({"decision": "other"}), "r.jsonl: line 2: decision: is \"other\", not \"q\""),
         (json!({"selected": "b"}), "the probabilities select \"a\""),
         (json!({"confidence": 0.500_000_000_1}), "confidence: is 0.5000000001"),
-        (json!({"probabilities": {"a": 1}}), "\"b\" has no probability"),
+        (json!({"probabilities": {"a": 0.5, "b": 0.4}}), "probabilities sum to 0.9"),
         (json!({"outcome": "c"}), "outcome: \"c\" is not one of the labels"),
         (json!({"outcome": "b", "outcome_correct": true}), "outcome_correct: contradicts"),
         (json!({"action": "accept", "fallback": true}), "fallback: contradicts action"),
-        (json!({"timestamp": "2027-01-02T03:04:05"}), "with a zone"),
+        (json!({"timestamp": "1/2/27"}), "is not a date"),
         (json!({"cost": -1}), "cost: must be 0 or more"),
         (json!({"id": "record-1"}), "duplicate id"),
         (json!({"metadata": {"k": [1]}}), "line 2: metadata.k: is a segment"),
@@ -44,7 +44,10 @@ fn what_a_record_leaves_out_is_derived() {
     };
     folder.write("r.json", json!(times.map(row)).to_string());
     let records = &folder.json("check c.json -d r.json")["records"];
-    assert_eq!(each(records, "/timestamp"), json!(times));
+    assert_eq!(
+        each(records, "/timestamp"),
+        json!([times[0], "2027-01-02T03:04:00+01:00", "2027-01-02T03:04:05-05:00"])
+    );
     let derived =
         ["id", "selected", "confidence", "outcome_correct"].map(|member| &records[0][member]);
     assert_eq!(json!(derived), json!(["record-1", "2", 0.75, false]));
@@ -78,4 +81,39 @@ fn a_check_may_replace_the_one_that_is_its_baseline_but_never_raw_records() {
     );
     folder
         .refuses("check c.json -d now.jsonl --baseline then.jsonl -o then.jsonl", "would replace");
+}
+
+#[test]
+fn a_total_that_the_gate_takes_is_read_unless_the_contract_asks_for_more() {
+    let folder = Folder::with(json!({}), &[]);
+    folder.rows("r.jsonl", [record(json!({"probabilities": {"a": 0.9, "b": 0.09}}))]);
+    assert_eq!(folder.json("check c.json -d r.jsonl")["records"][0]["confidence"], 0.9);
+    folder.contract(json!({"evaluation": {"probability_tolerance": 0.002}}));
+    folder.refuses("check c.json -d r.jsonl", "sum to 0.99");
+}
+
+#[test]
+fn a_segment_key_that_no_record_has_is_a_slip() {
+    let folder = Folder::with(json!({"production": {"segments": ["chanel"]}}), &[]);
+    folder.write("r.csv", "p_a,p_b,Channel\n1,0,chat\n1,0,email\n");
+    folder.refuses("check c.json -d r.csv", "production.segments names; did you mean \"Channel\"?");
+    folder.contract(json!({"production": {"segments": ["channel"]}}));
+    assert_eq!(
+        each(&folder.json("check c.json -d r.csv")["segments"], "/value"),
+        json!(["chat", "email"])
+    );
+}
+
+#[test]
+fn several_models_are_not_pooled_without_a_word() {
+    let folder = Folder::with(json!({}), &[]);
+    folder.write("r.csv", "p_a,p_b,model,expected\n1,0,good,a\n1,0,bad,b\n");
+    let note = "pool 2 models: bad (0% right), good (100% right); add model to production.segments";
+    assert!(folder.run("check c.json -d r.csv").stdout.contains(note));
+    assert!(folder.run("check c.json -d r.csv -f json").stderr.contains(note));
+
+    folder.contract(json!({"production": {"segments": ["model"]}}));
+    let run = folder.run("check c.json -d r.csv -f json");
+    assert_eq!(each(&run.json()["segments"], "/metrics/outcomes/accuracy"), json!([0.0, 1.0]));
+    assert_eq!(run.stderr, "");
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use curbi_decisions::calibrate::{Sample, Target};
-use curbi_decisions::eval::{Source, check_output};
+use curbi_decisions::data::{Column, Source};
+use curbi_decisions::eval::check_output;
 use curbi_decisions::{Policy, Printable, compile_decision_policy, html};
 use time::OffsetDateTime;
 
@@ -33,6 +34,13 @@ pub struct Args {
     /// The decision that the data answers [default: the policy's only one]
     #[arg(long, value_name = "ID", requires = "policy")]
     question: Option<String>,
+    /// The file's own name for a field, such as expected=gold; may be repeated
+    #[arg(long = "column", value_name = "FIELD=NAME")]
+    columns: Vec<Column>,
+    /// Leave out the rows without a label, which otherwise count as wrong. Only if chance alone
+    /// chose which were labelled
+    #[arg(long)]
+    labelled_at_random: bool,
     /// Write the threshold and its calibration into the policy
     #[arg(long, requires = "policy")]
     write: bool,
@@ -48,11 +56,13 @@ pub fn run(args: &Args) -> Result<Status> {
     let target = Target::new(args.accuracy, args.confidence)?;
     check_files(args)?;
     let policy = args.policy.as_deref().map(compile).transpose()?;
-    let data = Source::new(&args.data, terminal::open(&args.data)?);
+    let data =
+        Source::new(&args.data, terminal::open(&args.data)?).with_columns(args.columns.clone());
     let sample = match &policy {
         Some(policy) => Sample::read_for(data, policy, question(args, policy)?)?,
         None => Sample::read(data)?,
     };
+    let sample = if args.labelled_at_random { sample.labelled_at_random()? } else { sample };
     let calibration = sample.calibrate(target);
 
     // The policy comes last, so that a command that could not run has not changed it.

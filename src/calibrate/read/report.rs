@@ -1,53 +1,41 @@
-//! The answers in a report of `curbi eval test` or DecGuard.
+//! What is particular to a report of `curbi eval test` or DecGuard.
 
-use crate::calibrate::model::Model;
-use crate::calibrate::row::{Date, Given, Origin, Row};
 use crate::calibrate::rules::Rules;
-use crate::eval::read::{Rows, Text};
-use crate::eval::{Answer, Case, DecisionType, Error, Report, parallel};
+use crate::data::report::Header;
+use crate::data::wording::counted;
 
-pub(super) fn rows(text: &Text, hash: String, rules: &Rules) -> Result<(Rows<Row>, usize), Error> {
-    let report = Report::from_text(text)?;
-    let created_at =
-        Date::parse("created_at", &report.created_at).map_err(|fault| report.fault(fault))?;
-    let options = options(&report, rules);
-    let options: Vec<_> = options.iter().map(String::as_str).collect();
-    let row = |(case, answer): (&Case, &Answer)| {
-        let (name, version) = report.results_context().model(answer);
-        let given = Given {
-            id: case.id.clone(),
-            options: &options,
-            probabilities: answer.distribution().probabilities().into(),
-            expected: case.expected.map(|label| options[label]),
-            origin: Origin {
-                model: Model { name: name.map(Into::into), version: version.map(Into::into) },
-                decision: Some(report.decision().name().into()),
-                timestamp: Some(created_at.clone()),
-            },
-            ..Given::default()
-        };
-        let row = given.judge(rules).map_err(|fault| report.fault(format!("{}: {fault}", case.id)));
-        row.map(|row| row.with_input(|| Some(case.input.text())))
-    };
-    let answered = report.results().filter_map(|(case, answer)| Some((case, answer.ok()?)));
-    let answered = answered.collect::<Vec<_>>().into_iter();
-    let items = parallel::map(answered, parallel::cores(), parallel::BATCH, row)?;
-    let unanswered = report.cases.len() - items.len();
-    Ok((Rows { path: text.path.clone(), hash, items, lines: Vec::new() }, unanswered))
-}
+/// No total that the gate acts on is further from 1.
+const WIDEST_TOTAL: f64 = 0.05;
 
 /// The contract's labels, as the records that a policy judges will name them.
-fn options(report: &Report, rules: &Rules) -> Vec<String> {
-    let labels = report.decision().labels();
+pub(super) fn option_names(report: &Header, rules: &Rules) -> Vec<String> {
+    let labels = &report.decision.labels;
     // OpenAI's shape names a score's levels by their labels, and every other by their positions.
     let counts_levels = rules.decision.is_some()
-        && report.backend.provider != "decisions"
+        && report.run.as_ref().is_some_and(|run| run.provider != "decisions")
         && rules.allowed().all(|level| level.parse().is_ok_and(|at: usize| at < labels.len()));
-    match report.decision().kind() {
-        DecisionType::Noul => vec!["true".into(), "false".into()],
-        DecisionType::Score if counts_levels => {
-            (0..labels.len()).map(|at| at.to_string()).collect()
-        }
-        _ => labels.map(str::to_owned).collect(),
+    match report.decision.kind.as_str() {
+        "noul" => vec!["true".into(), "false".into()],
+        "score" if counts_levels => (0..labels.len()).map(|at| at.to_string()).collect(),
+        _ => labels.clone(),
+    }
+}
+
+/// A run with a tighter tolerance than the gate's kept only a message of some answers that the gate
+/// acts on. Leaving those out would measure other traffic than the gate's.
+pub(super) fn check_errors(errors: &[String]) -> Result<(), String> {
+    let total = |message: &String| {
+        let (_, rest) = message.split_once("sum to ")?;
+        let end = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
+        rest[..end].trim_end_matches('.').parse::<f64>().ok()
+    };
+    let is_near = |total: &f64| crate::route::reaches(WIDEST_TOTAL, (total - 1.0).abs());
+    match errors.iter().filter_map(total).filter(is_near).count() {
+        0 => Ok(()),
+        lost => Err(format!(
+            "has only an error for {} with a total such as 0.99, which the gate may act on; set \
+             evaluation.probability_tolerance to {WIDEST_TOTAL} in the contract, and test again",
+            counted(lost, "answer")
+        )),
     }
 }

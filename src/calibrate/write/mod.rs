@@ -68,23 +68,27 @@ impl Calibration<'_> {
 
     fn edits<'a>(&self, decision: &'a Decision, act_at: f64, now: OffsetDateTime) -> Vec<Edit<'a>> {
         let (sample, target) = (self.sample, self.target());
-        let now = Timestamp::from(now.truncate_to_second());
-        let measured_at = sample.measured_at.as_ref().map_or(now.as_str(), |date| &date.text);
-        let dataset = sample.path.file_name().unwrap_or_default().to_string_lossy();
+        let measured_at =
+            sample.measured_at.clone().unwrap_or_else(|| Timestamp::from(now.truncate_to_second()));
+        let dataset = sample.origin.path.file_name().unwrap_or_default().to_string_lossy();
 
         let set = |holder, key, value: Value| Edit { question: &decision.id, holder, key, value };
         let mut edits = vec![
             set(Holder::Decision, "act_at", json!(act_at)),
             set(Holder::Calibration, "dataset", json!(dataset)),
             set(Holder::Calibration, "accuracy_at_threshold", json!(self.accuracy())),
-            set(Holder::Calibration, "measured_at", json!(measured_at)),
+            set(Holder::Calibration, "measured_at", json!(measured_at.as_str())),
             set(Holder::Calibration, "act_at", json!(act_at)),
             set(Holder::Certified, "accuracy", json!(target.accuracy)),
             set(Holder::Certified, "confidence", json!(target.confidence)),
             set(Holder::Calibration, "cases", json!(sample.cases)),
-            set(Holder::Calibration, "digest", json!(sample.digest)),
+            set(
+                Holder::Calibration,
+                "digest",
+                json!(sample.origin.digest.clone().unwrap_or(sample.fingerprint.to_string())),
+            ),
         ];
-        if let Some(model) = &sample.model {
+        if let Some(model) = &sample.origin.model {
             edits.extend(model.pins(&decision.pins).into_iter().filter_map(|at| {
                 Some(set(Holder::Pin(at), "echo", json!(model.echo(&decision.pins[at])?)))
             }));

@@ -113,7 +113,7 @@ impl Metrics {
         let mut reliability = Reliability::new(evaluation.calibration_bins);
         let [mut correct, mut abstained, mut reviewed, mut fell_back] = [Tally::default(); 4];
         let (mut confidences, mut latencies, mut costs) = (Vec::new(), Vec::new(), Vec::new());
-        let mut with_outcome = 0;
+        let (mut with_outcome, mut scored) = (0, 0);
         for record in records {
             let confidence = record.distribution.confidence();
             confidences.push(confidence);
@@ -125,7 +125,10 @@ impl Metrics {
             }
             if let Some(outcome) = record.outcome {
                 with_outcome += 1;
-                reliability.score(record.distribution.probabilities(), outcome);
+                if !record.is_top_only {
+                    scored += 1;
+                    reliability.score(record.distribution.probabilities(), outcome);
+                }
             }
             if let Some(action) = record.action {
                 abstained.add(action == RouteAction::Abstain);
@@ -155,7 +158,7 @@ impl Metrics {
             },
             calibration: OutcomeCalibration {
                 scores: reliability.finish(),
-                n_label_outcomes: with_outcome,
+                n_label_outcomes: scored,
             },
             threshold: evaluation.confidence_threshold.map(|threshold| {
                 let covered: Tally =

@@ -6,12 +6,14 @@ pub(crate) mod record;
 mod segment;
 mod view;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use itertools::Itertools;
 
 pub(crate) use self::gates::Production;
 use self::measure::{Drift, Measured, Metrics};
+use self::record::Context;
 pub use self::record::Records;
 use self::segment::Segment;
 use super::checks::Check;
@@ -19,6 +21,8 @@ use super::contract::Contract;
 use super::error::{Error, Result};
 use super::parallel;
 use super::render::{self, Document, Format};
+use crate::data::wording::{listed, percent};
+use crate::stats::Tally;
 
 /// Production records held against a contract's `production`, overall and by segment.
 #[derive(Debug, Clone)]
@@ -69,6 +73,35 @@ pub fn check<'a>(
         segments,
         checks,
     })
+}
+
+impl ProductionCheck<'_> {
+    /// Says so if the records are from several models and no segment tells them apart, since a good
+    /// model then hides a bad one. It may hold users' text: show it as [`Printable`](crate::Printable).
+    pub fn pooled_models(&self) -> Option<String> {
+        let mut models: BTreeMap<_, Tally> = BTreeMap::new();
+        for record in &self.records.rows.items {
+            let Some(Context { model, model_version, .. }) = record.context.as_deref() else {
+                continue;
+            };
+            if model.is_some() || model_version.is_some() {
+                let right = models.entry((model, model_version)).or_default();
+                record.is_correct.into_iter().for_each(|is_right| right.add(is_right));
+            }
+        }
+        let key =
+            if models.keys().map(|(name, _)| name).all_equal() { "model_version" } else { "model" };
+        let is_segment = self.contract.production.segments.iter().any(|segment| segment == key);
+        let described = models.iter().map(|((name, version), right)| {
+            let name = name.iter().chain(version.iter()).dedup().join(" ");
+            let right = right.share().map(|share| format!(" ({} right)", percent(share)));
+            name + &right.unwrap_or_default()
+        });
+        (models.len() > 1 && !is_segment).then(|| {
+            let (count, models) = (models.len(), listed(described));
+            format!("these numbers pool {count} models: {models}; add {key} to production.segments")
+        })
+    }
 }
 
 impl Document for ProductionCheck<'_> {

@@ -1,46 +1,25 @@
 //! Records of decisions made in production.
 
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
+use smallvec::smallvec;
 use time::OffsetDateTime;
-use time::format_description::well_known::{Iso8601, Rfc3339};
 
+use crate::data::answer::{self, Answer, Answers, Details, stray_column};
+use crate::data::report::Header;
+use crate::data::{Cell, Rows, Source};
 use crate::eval::answer::Distribution;
-use crate::eval::contract::{Contract, ContractInfo};
-use crate::eval::decision::Decision;
+use crate::eval::contract::Contract;
+use crate::eval::dataset::{LabelFinder, input_of, metadata_of};
+use crate::eval::decision::{Decision, Probabilities};
 use crate::eval::error::{Error, Result};
-use crate::eval::read::{self, Entries, Flag, Name, Number, Rows, Source, Text, present, row_id};
-use crate::eval::render::{FORMAT_VERSION, object};
+use crate::eval::metrics::DEFAULT_TOLERANCE;
+use crate::eval::render::{Members, object};
 use crate::eval::routing::RouteAction;
 use crate::eval::value::{Input, Object};
+use crate::gate::Timestamp;
+use crate::route::is_distribution;
 use crate::word::words;
-
-/// A record as it is written, before it is held against any decision.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct RecordRow<'a> {
-    #[serde(borrow, default, deserialize_with = "present")]
-    pub(crate) id: Option<Name<'a>>,
-    pub(crate) timestamp: Option<CompactString>,
-    pub(crate) decision: Name<'a>,
-    input: Option<Input>,
-    pub(crate) probabilities: Entries<'a, Number>,
-    pub(crate) selected: Name<'a>,
-    #[serde(default, deserialize_with = "present")]
-    confidence: Option<Number>,
-    backend: Option<CompactString>,
-    pub(crate) model: Option<CompactString>,
-    pub(crate) model_version: Option<CompactString>,
-    pub(crate) outcome: Option<Name<'a>>,
-    pub(crate) outcome_correct: Option<Flag>,
-    latency_ms: Option<Number>,
-    cost: Option<Number>,
-    action: Option<RouteAction>,
-    fallback: Option<Flag>,
-    #[serde(default)]
-    metadata: Object,
-}
 
 /// One decision made in production, and what came of it.
 #[derive(Debug, Clone)]
@@ -48,6 +27,8 @@ pub(crate) struct Record {
     pub(crate) id: CompactString,
     pub(crate) input: Option<Input>,
     pub(crate) distribution: Distribution,
+    /// Whether only the top options have a probability. The others then stand at 0.
+    pub(super) is_top_only: bool,
     /// The right label.
     pub(crate) outcome: Option<usize>,
     pub(crate) is_correct: Option<bool>,
@@ -68,79 +49,67 @@ pub(crate) struct Context {
     pub(crate) model_version: Option<CompactString>,
 }
 
-/// Reads ISO 8601 with a zone, in its extended or basic form or any mix of the two.
-pub(crate) fn parse_timestamp(text: &str) -> Option<OffsetDateTime> {
-    OffsetDateTime::parse(text, &Rfc3339).ok().or_else(|| {
-        let (date, time) = text.split_once(['T', 't', ' '])?;
-        let basic = format!("{}T{}", date.replace('-', ""), time.replace(':', ""));
-        OffsetDateTime::parse(&basic, &Iso8601::DEFAULT).ok()
-    })
-}
-
 impl Record {
-    pub(crate) fn new(
-        row: RecordRow<'_>,
-        decision: &Decision,
-        tolerance: f64,
+    fn new(
+        answer: Answer<'_>,
+        contract: &Contract,
+        labels: &LabelFinder<'_>,
     ) -> Result<Self, String> {
-        let labels = &decision.labels;
-        if *row.decision != decision.name {
-            return Err(format!("decision: is {:?}, not {:?}", &*row.decision, decision.name));
+        let decision = &contract.decision;
+        if let Some(name) = answer.decision.as_ref().filter(|name| **name != decision.name) {
+            return Err(format!("decision: is {name:?}, not {:?}", decision.name));
         }
-        let distribution = labels
-            .arrange(row.probabilities.iter().map(|(label, p)| (&**label, p.0)))
-            .and_then(|numbers| Distribution::new(numbers, tolerance))
+        let (distribution, is_top_only) = distribution(&answer, contract, labels)
             .map_err(|fault| format!("probabilities: {fault}"))?;
-        distribution.check_claims(labels, &row.selected, row.confidence.map(|c| c.0), 0.0)?;
+        let Details { confidence, action, fallback, .. } = answer.details;
+        let selected = answer.selected.as_ref().map(|name| labels.find(name)).transpose();
+        let selected = selected.map_err(|fault| format!("selected: {fault}"))?;
+        let selected = &decision.labels[selected.unwrap_or(distribution.selected())];
+        let confidence = confidence.map(Cell::probability).transpose()?;
+        distribution.check_claims(&decision.labels, selected, confidence, 0.0)?;
 
-        let outcome = row.outcome.map(|label| labels.find(&label)).transpose();
-        let outcome = outcome.map_err(|fault| format!("outcome: {fault}"))?;
-        let (stated, derived) =
-            (row.outcome_correct.map(|f| f.0), outcome.map(|o| o == distribution.selected()));
-        if stated.zip(derived).is_some_and(|(stated, derived)| stated != derived) {
+        let outcome = labels.of(answer.label)?;
+        let derived = outcome.map(|outcome| outcome == distribution.selected());
+        if answer.is_right.zip(derived).is_some_and(|(stated, derived)| stated != derived) {
             return Err("outcome_correct: contradicts outcome and selected".into());
         }
-        let (action, fallback) = (row.action, row.fallback.map(|flag| flag.0));
-        if action
-            .zip(fallback)
-            .is_some_and(|(a, fallback)| fallback != (a == RouteAction::Fallback))
-        {
+        let action = action.map(|cell| cell.text()?.parse().map_err(|fault| cell.fault(fault)));
+        let (action, fallback) = (action.transpose()?, fallback.map(Cell::flag).transpose()?);
+        let falls_back = action.map(|action| action == RouteAction::Fallback);
+        if falls_back.zip(fallback).is_some_and(|(derived, stated)| derived != stated) {
             return Err("fallback: contradicts action".into());
         }
-        if row.timestamp.as_ref().is_some_and(|text| parse_timestamp(text).is_none()) {
-            return Err(
-                "timestamp: must be ISO 8601 with a zone, as in 2027-01-02T03:04:05Z".into()
-            );
-        }
-        let amount = |name, number: Option<Number>| match number {
-            Some(Number(amount)) if amount < 0.0 => Err(format!("{name}: must be 0 or more")),
-            _ => Ok(number.map(|number| number.0)),
+        let context = Context {
+            timestamp: answer.time.map(|time| timestamp(answer.details.timestamp, time)),
+            backend: answer.details.backend.map(Cell::text).transpose()?.map(Into::into),
+            model: answer.model.map(Into::into),
+            model_version: answer.model_version.map(Into::into),
         };
-        let RecordRow { timestamp, backend, model, model_version, .. } = row;
-        let context = Context { timestamp, backend, model, model_version };
         Ok(Self {
-            id: row_id(row.id)?,
-            input: row.input,
+            id: answer.id,
+            input: answer.input.map(input_of).transpose()?,
             distribution,
+            is_top_only,
             outcome,
-            is_correct: stated.or(derived),
-            latency_ms: amount("latency_ms", row.latency_ms)?,
-            cost: amount("cost", row.cost)?,
+            is_correct: answer.is_right.or(derived),
+            latency_ms: answer.details.latency_ms.map(amount).transpose()?,
+            cost: answer.details.cost.map(amount).transpose()?,
             action,
             fallback,
-            metadata: row.metadata,
+            metadata: metadata_of(answer.details.metadata, &answer.details.others)?,
             context: (context != Context::default()).then(|| context.into()),
         })
     }
 
     pub(super) fn json<'a>(&'a self, decision: &'a Decision) -> impl Serialize + 'a {
         let (labels, context) = (&decision.labels, self.context.as_deref());
+        let numbers = labels.iter().zip(self.distribution.probabilities());
         object! {
             id: &self.id,
             timestamp: context.map(|context| &context.timestamp),
             decision: &decision.name,
             input: &self.input,
-            probabilities: self.distribution.by_label(labels),
+            probabilities: Members(numbers.filter(|(_, number)| **number > 0.0 || !self.is_top_only)),
             selected: &labels[self.distribution.selected()],
             confidence: self.distribution.confidence(),
             backend: context.map(|context| &context.backend),
@@ -154,6 +123,42 @@ impl Record {
             fallback: self.fallback,
             metadata: &self.metadata,
         }
+    }
+}
+
+/// The answer's probabilities in the labels' order, and whether some are not given.
+fn distribution(
+    answer: &Answer<'_>,
+    contract: &Contract,
+    labels: &LabelFinder<'_>,
+) -> Result<(Distribution, bool), String> {
+    let count = contract.decision.labels.len();
+    let mut numbers: Probabilities = smallvec![0.0; count];
+    for (option, number) in &answer.probabilities {
+        numbers[labels.find(option)?] = *number;
+    }
+    let is_top_only = answer.probabilities.len() < count && !answer.is_from_columns;
+    // Unless the contract asks for more, a total that the gate takes is good enough.
+    let tolerance = contract.evaluation.probability_tolerance;
+    let is_accepted = is_top_only && answer.total() < 1.0
+        || tolerance == DEFAULT_TOLERANCE && is_distribution(numbers.iter().copied());
+    let distribution = Distribution::new(numbers, if is_accepted { 1.0 } else { tolerance });
+    distribution.map(|distribution| (distribution, is_top_only)).map_err(|fault| {
+        let mend = answer.is_from_columns.then(|| format!("; {}", stray_column(answer.options())));
+        fault + &mend.unwrap_or_default()
+    })
+}
+
+/// As it was written if that is RFC 3339, which every reader of a check takes.
+fn timestamp(given: Option<Cell<'_>>, time: OffsetDateTime) -> CompactString {
+    let as_written = given.and_then(|cell| cell.text().ok()?.parse().ok());
+    as_written.unwrap_or_else(|| Timestamp::from(time)).as_str().into()
+}
+
+fn amount(cell: Cell<'_>) -> Result<f64, String> {
+    match cell.number()? {
+        ..0.0 => Err(cell.fault("must be 0 or more")),
+        amount => Ok(amount),
     }
 }
 
@@ -174,28 +179,27 @@ pub struct Records {
 }
 
 impl Records {
-    /// Reads `.jsonl`, or `.json` that is an array or the document of an earlier check.
+    /// Reads any file of answers that calibration takes, or the document of an earlier check.
     ///
     /// # Errors
     ///
     /// If it cannot be read, has no record, or has one that is malformed, contradicts itself,
     /// repeats an id or is for another decision.
     pub fn read(source: Source, contract: &Contract) -> Result<Self> {
-        let (decision, tolerance) = (&contract.decision, contract.evaluation.probability_tolerance);
-        let record = |row: &str| Record::new(read::parse(row)?, decision, tolerance);
-        let (source, mut rows) = if source.suffix() == "json" {
-            let (text, hash) = source.hashed_text()?;
-            if text.content.trim_start().starts_with('{') {
-                (
-                    RecordsSource::Report,
-                    text.rows(&checked_records(&text, decision)?, hash, record)?,
-                )
-            } else {
-                (RecordsSource::Dataset, read::json_array(&text, hash, record)?)
-            }
-        } else {
-            (RecordsSource::Dataset, read::json_rows(source, ".jsonl or .json", record)?)
-        };
+        let (decision, labels) = (&contract.decision, LabelFinder::new(&contract.decision));
+        let names = |header: &Header| header.decision.labels.clone();
+        let record = |answer: Answer<'_>| Record::new(answer, contract, &labels);
+        let Answers { mut rows, header } = answer::read(source, &labels.options, names, record)?;
+        if let Some(Header { decision: about, .. }) = &header
+            && !(about.kind == decision.kind.as_str()
+                && about.labels.iter().eq(decision.labels.iter()))
+        {
+            let (kind, labels) = (&about.kind, about.labels.join(", "));
+            let fault = format!("is about {} ({kind}: {labels}), not {decision}", about.name);
+            return Err(Error::invalid(&rows.path, fault));
+        }
+        let is_check = header.is_some_and(|header| header.run.is_none());
+        let source = if is_check { RecordsSource::Report } else { RecordsSource::Dataset };
         rows.identify("record", |record| &mut record.id)?;
         Ok(Self { decision: decision.clone(), source, rows })
     }
@@ -204,24 +208,4 @@ impl Records {
     pub fn is_from_a_check(&self) -> bool {
         self.source == RecordsSource::Report
     }
-}
-
-/// The records in the document of a check on `decision`.
-fn checked_records<'a>(text: &'a Text, decision: &Decision) -> Result<Vec<&'a RawValue>> {
-    #[derive(Deserialize)]
-    struct Stored<'a> {
-        check_version: String,
-        contract: ContractInfo,
-        #[serde(borrow)]
-        records: Vec<&'a RawValue>,
-    }
-    let fault = |fault: String| Error::invalid(&text.path, fault);
-    let stored: Stored<'_> = read::parse(&text.content).map_err(|cause| {
-        fault(format!("is neither an array of records nor what `check --output` writes ({cause})"))
-    })?;
-    if stored.check_version != FORMAT_VERSION {
-        return Err(fault(format!("check_version: only {FORMAT_VERSION} can be read")));
-    }
-    stored.contract.decision.check_same(decision).map_err(fault)?;
-    Ok(stored.records)
 }

@@ -66,6 +66,7 @@ impl ProductionCheck<'_> {
             ("records", self.records.file()),
         ];
         let mut facts = facts(metrics);
+        facts.extend(self.pooled_models().map(|note| ("Models", note)));
         if let Some((records, before)) = &self.baseline {
             sources.push((
                 "baseline",

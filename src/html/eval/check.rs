@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::confusion::confusion;
 use super::{Judged, decimal, frame, measure, mistakes};
-use crate::calibrate::wording::{counted, number, percent};
+use crate::data::wording::{counted, number, percent};
 use crate::eval::metrics::stats;
 use crate::eval::{ProductionCheck, Records, Status};
 use crate::html::Page;
@@ -34,6 +34,7 @@ pub fn check(check: &ProductionCheck<'_>) -> Page {
         ("Records", Some(number(counts.total))),
     ];
     let mut page = frame(check.outline(), &finding, facts);
+    page.notes.extend(check.pooled_models());
 
     let evaluation = &check.contract.evaluation;
     let (curve, bins) = measure(answers(check.records), evaluation);

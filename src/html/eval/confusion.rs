@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::Judged;
-use crate::calibrate::wording::{excerpt, number};
+use crate::data::wording::number;
 use crate::eval::metrics::classification::Confusion;
 use crate::html::table::{Cell, Table};
+use crate::text::shortened;
 
 /// A larger matrix does not fit the page, and is mostly empty.
 const MOST_LABELS: usize = 14;
@@ -43,7 +44,7 @@ pub(super) fn confusion<'a>(answers: impl Iterator<Item = Judged<'a>>, labels: &
             },
         );
     }
-    let names: Vec<_> = seen.iter().map(|&label| excerpt(labels[label], LABEL_SHOWN)).collect();
+    let names: Vec<_> = seen.iter().map(|&label| shortened(labels[label], LABEL_SHOWN)).collect();
     let row = |&label: &usize| {
         let cell = |&answer: &usize| {
             let class = if answer == label { "hit" } else { "miss" };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::confusion::confusion;
 use super::report::judged;
 use super::{frame, measure};
-use crate::calibrate::wording::{counted, number, percent};
+use crate::data::wording::{counted, number, percent};
 use crate::eval::diff::measure::{Match, Segment};
 use crate::eval::{Diff, Distribution};
 use crate::html::Page;

@@ -13,7 +13,7 @@ pub use self::report::report;
 use super::Page;
 use super::plot::Curve;
 use super::table::{Cell, Table};
-use crate::calibrate::{Ladder, Rung};
+use crate::calibrate::{Ranked, Ranking};
 use crate::eval::metrics::Evaluation;
 use crate::eval::metrics::calibration::Reliability;
 use crate::eval::render::{Block, Outline};
@@ -70,13 +70,13 @@ fn measure<'a>(
     evaluation: &Evaluation,
 ) -> (Curve, Vec<Bin>) {
     let mut reliability = Reliability::new(evaluation.calibration_bins);
-    let rung = |Judged { answer, is_right, .. }| {
+    let rank = |Judged { answer, is_right, .. }| {
         reliability.add(answer.confidence(), is_right);
-        Rung { probability: answer.confidence(), group: 0, is_right, is_warranted: is_right }
+        Ranked::labelled(answer.confidence(), is_right)
     };
-    let rungs: Vec<_> = answers.map(rung).collect();
-    let cases = rungs.len();
-    let points = Ladder::new(rungs, 1).curve(evaluation.confidence_threshold);
+    let ranked: Vec<_> = answers.map(rank).collect();
+    let cases = ranked.len();
+    let points = Ranking::new(ranked, 1).curve(evaluation.confidence_threshold);
     (Curve { points, cases }, reliability.finish().reliability)
 }
 

@@ -2,7 +2,7 @@
 
 use super::confusion::confusion;
 use super::{Judged, decimal, frame, measure, mistakes};
-use crate::calibrate::wording::{counted, number, percent};
+use crate::data::wording::{counted, number, percent};
 use crate::eval::answer::Outcome;
 use crate::eval::render::Block;
 use crate::eval::{Case, Report};

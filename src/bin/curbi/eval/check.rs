@@ -1,14 +1,16 @@
 //! `curbi eval check`.
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use curbi_decisions::data::Column;
 use curbi_decisions::eval::{self, Records};
-use curbi_decisions::html;
+use curbi_decisions::{Printable, html};
 
 use super::output::Output;
 use super::{keep, read_contract, source};
-use crate::terminal::Status;
+use crate::terminal::{self, Status};
 
 /// Hold production records against the contract's production gates, without calling anything
 #[derive(clap::Args)]
@@ -18,19 +20,27 @@ use crate::terminal::Status;
 pub struct Args {
     /// The contract, in YAML or JSON
     contract: PathBuf,
-    /// The records, as .jsonl or .json
+    /// The records: JSON lines, a JSON array, CSV, a report or a receipt log
     #[arg(short, long, value_name = "FILE")]
     dataset: PathBuf,
     /// Earlier records, or an earlier check's JSON, to measure drift from
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// The files' own name for a field, such as outcome=gold; may be repeated
+    #[arg(long = "column", value_name = "FIELD=NAME")]
+    columns: Vec<Column>,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     let contract = read_contract(&args.contract)?;
-    let read = |path: &Path| anyhow::Ok(keep(Records::read(source(path)?, &contract)?));
+    let read = |path: &Path| {
+        anyhow::Ok(keep(Records::read(
+            source(path)?.with_columns(args.columns.clone()),
+            &contract,
+        )?))
+    };
     let (records, baseline) =
         (read(&args.dataset)?, args.baseline.as_deref().map(read).transpose()?);
     let earlier_check =
@@ -38,5 +48,10 @@ pub fn run(args: &Args) -> Result<Status> {
     let earlier_records = args.baseline.clone().filter(|_| earlier_check.is_none());
     let inputs = contract.files().into_iter().chain([args.dataset.clone()]).chain(earlier_records);
     args.output.check(inputs, earlier_check)?;
-    args.output.deliver(&eval::check(&contract, records, baseline)?, html::check)
+    let check = eval::check(&contract, records, baseline)?;
+    // A result that goes to a file or a program may be read by nobody.
+    if let Some(note) = check.pooled_models().filter(|_| !io::stdout().is_terminal()) {
+        terminal::note(Printable(note));
+    }
+    args.output.deliver(&check, html::check)
 }

@@ -6,24 +6,26 @@
 use std::ops::Range;
 
 use super::target::{STARTS, Target};
-use crate::eval::metrics::stats::Tally;
 use crate::route::reaches;
+use crate::stats::Tally;
 
-/// A labelled answer that acts at any threshold that its probability reaches.
+/// An answer that acts at any threshold that its probability reaches.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Rung {
+pub(crate) struct Ranked {
     pub(crate) probability: f64,
     pub(crate) group: usize,
+    /// An answer without a label is not.
     pub(crate) is_right: bool,
+    pub(crate) is_labelled: bool,
     /// Whether the label, even if it is another option, calls for the group's operation.
     pub(crate) is_warranted: bool,
 }
 
 #[derive(Debug)]
-pub(crate) struct Ladder {
+pub(crate) struct Ranking {
     /// The surest first.
-    rungs: Vec<Rung>,
-    /// Each distinct threshold, the highest first, with the rungs that begin to act at it.
+    answers: Vec<Ranked>,
+    /// Each distinct threshold, the highest first, with the answers that begin to act at it.
     candidates: Vec<(f64, Range<usize>)>,
     groups: usize,
 }
@@ -37,53 +39,87 @@ pub(crate) struct Point {
     pub(crate) weakest: f64,
 }
 
-impl Ladder {
-    pub(crate) fn new(mut rungs: Vec<Rung>, groups: usize) -> Self {
-        rungs.sort_unstable_by(|a, b| b.probability.total_cmp(&a.probability));
+/// Thresholds that are all certified, down to the lowest that is.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Certified {
+    pub(super) lowest: f64,
+    #[expect(dead_code, reason = "for the certificate")]
+    pub(super) highest: f64,
+}
+
+/// A probability as a threshold. Binary rounding must not split one in two.
+pub(super) fn rounded(probability: f64) -> f64 {
+    (probability * 1e9).round() / 1e9
+}
+
+impl Ranked {
+    /// A labelled answer, where there are no operations.
+    pub(crate) fn labelled(probability: f64, is_right: bool) -> Self {
+        Self { probability, group: 0, is_right, is_labelled: true, is_warranted: is_right }
+    }
+}
+
+impl Ranking {
+    pub(crate) fn new(mut answers: Vec<Ranked>, groups: usize) -> Self {
+        answers.sort_unstable_by(|a, b| b.probability.total_cmp(&a.probability));
         let mut candidates: Vec<(f64, Range<usize>)> = Vec::new();
         let mut acting = 0;
-        for rung in &rungs {
-            let threshold = (rung.probability * 1e9).round() / 1e9;
+        for answer in &answers {
+            let threshold = rounded(answer.probability);
             if candidates.last().is_none_or(|(last, _)| threshold < *last) {
-                let rest = rungs[acting..].iter();
-                let more = rest.take_while(|rung| reaches(rung.probability, threshold)).count();
+                let rest = answers[acting..].iter();
+                let more = rest.take_while(|answer| reaches(answer.probability, threshold)).count();
                 candidates.push((threshold, acting..acting + more));
                 acting += more;
             }
         }
-        Self { rungs, candidates, groups }
+        Self { answers, candidates, groups }
     }
 
-    pub(super) fn acting_at(&self, threshold: f64) -> &[Rung] {
-        &self.rungs[..self.rungs.partition_point(|rung| reaches(rung.probability, threshold))]
+    pub(super) fn labelled_only(&self) -> Self {
+        Self::new(
+            self.answers.iter().filter(|answer| answer.is_labelled).copied().collect(),
+            self.groups,
+        )
     }
 
-    /// For each group, how many of `rungs` it has and how many of those are right.
-    pub(super) fn tally(&self, rungs: &[Rung]) -> Vec<Tally> {
+    /// How many answers count as wrong only for want of a label.
+    pub(crate) fn unlabelled(&self) -> usize {
+        self.answers.iter().filter(|answer| !answer.is_labelled).count()
+    }
+
+    pub(super) fn acting_at(&self, threshold: f64) -> &[Ranked] {
+        &self.answers
+            [..self.answers.partition_point(|answer| reaches(answer.probability, threshold))]
+    }
+
+    /// For each group, how many of `answers` it has and how many of those are right.
+    pub(super) fn tally(&self, answers: &[Ranked]) -> Vec<Tally> {
         let mut tallies = vec![Tally::default(); self.groups];
-        count(&mut tallies, rungs);
+        count(&mut tallies, answers);
         tallies
     }
 
     /// The same for all the answers, whatever the threshold.
     pub(crate) fn tally_all(&self) -> Vec<Tally> {
-        self.tally(&self.rungs)
+        self.tally(&self.answers)
     }
 
     /// The lowest certified threshold, if each answer had been seen `copies` times. Only with one
     /// copy is that a guarantee; more tell how many labels it would take.
-    pub(super) fn certify(&self, target: Target, copies: f64) -> Option<f64> {
+    pub(super) fn certify(&self, target: Target, copies: f64) -> Option<Certified> {
         let needed = target.labels_needed() as f64;
         let mut tallies = vec![Tally::default(); self.groups];
-        let (mut ready, mut started, mut budget, mut lowest) = (0, 0, 0.0, None);
+        let (mut ready, mut started, mut budget) = (0, 0, 0.0);
+        let (mut found, mut highest) = (None, None);
         for (threshold, new) in &self.candidates {
-            let (acting, new) = (new.end, &self.rungs[new.clone()]);
+            let (acting, new) = (new.end, &self.answers[new.clone()]);
             count(&mut tallies, new);
             while tallies.get(ready).is_some_and(|group| group.count as f64 * copies >= needed) {
                 ready += 1;
             }
             // Where testing starts depends on no label, which is what keeps the guarantee.
-            let due = (acting * STARTS / self.rungs.len() + 1).min(STARTS);
+            let due = (acting * STARTS / self.answers.len() + 1).min(STARTS);
             let starts = if ready == self.groups { due - started } else { 0 };
             started += starts;
             budget += starts as f64 * target.risk_of_a_start();
@@ -96,20 +132,23 @@ impl Ladder {
                 target.p_value(right * copies, wrong * copies) <= budget
             };
             // Between starts every group has just passed, and only a new mistake can undo that.
-            let mut mistaken = new.iter().filter(|rung| !rung.is_right);
+            let mut mistaken = new.iter().filter(|answer| !answer.is_right);
             let is_certified = match starts {
-                0 => mistaken.all(|rung| passes(&tallies[rung.group])),
+                0 => mistaken.all(|answer| passes(&tallies[answer.group])),
                 _ => tallies.iter().all(passes),
             };
             if is_certified {
-                lowest = Some(*threshold);
+                found = Some(Certified {
+                    lowest: *threshold,
+                    highest: *highest.get_or_insert(*threshold),
+                });
             } else if started == STARTS {
                 break;
             } else {
-                budget = 0.0;
+                (budget, highest) = (0.0, None);
             }
         }
-        lowest
+        found
     }
 
     /// The lowest candidate, the one to be `marked`, and enough others for a plot.
@@ -121,14 +160,14 @@ impl Ladder {
 
         let mut tallies = vec![Tally::default(); self.groups];
         let marked = marked.map(|threshold| self.acting_at(threshold).len());
-        let share = |count: usize| count as f64 / self.rungs.len() as f64;
+        let share = |count: usize| count as f64 / self.answers.len() as f64;
         let mut points: Vec<Point> = Vec::new();
         for (threshold, new) in &self.candidates {
-            count(&mut tallies, &self.rungs[new.clone()]);
+            count(&mut tallies, &self.answers[new.clone()]);
             let has_moved = points.last().map_or(share(new.end) >= FIRST, |last| {
                 last.threshold - threshold >= STEP || share(new.end - last.right.count) >= STEP
             });
-            if has_moved || new.end == self.rungs.len() || Some(new.end) == marked {
+            if has_moved || new.end == self.answers.len() || Some(new.end) == marked {
                 let yes = tallies.iter().map(|group| group.yes).sum();
                 let weakest = tallies.iter().filter_map(|group| group.share()).fold(1.0, f64::min);
                 let right = Tally { yes, count: new.end };
@@ -139,8 +178,8 @@ impl Ladder {
     }
 }
 
-fn count(tallies: &mut [Tally], rungs: &[Rung]) {
-    for rung in rungs {
-        tallies[rung.group].add(rung.is_right);
+fn count(tallies: &mut [Tally], answers: &[Ranked]) {
+    for answer in answers {
+        tallies[answer.group].add(answer.is_right);
     }
 }
