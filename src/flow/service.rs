@@ -92,7 +92,8 @@ impl Service {
             judge: uri("tools/judge")?,
             outcome: uri("outcome")?,
             timeout: *timeout,
-            agent: http::agent(&base, *timeout, IDLE_CONNECTIONS),
+            agent: http::client(&base, *timeout, IDLE_CONNECTIONS)
+                .map_err(|error| SettingsError::Environment(error.to_string()))?,
         })
     }
 
@@ -108,7 +109,7 @@ impl Service {
         headers.insert(CONTENT_TYPE, JSON);
         headers.insert(ACCEPT, JSON);
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        headers.insert(USER_AGENT, HeaderValue::from_static(crate::http::USER_AGENT));
+        headers.insert(USER_AGENT, HeaderValue::from_static(http::USER_AGENT));
         let key = hex::encode(Digest::of_bytes(identity.as_bytes()).as_bytes());
         if let Ok(key) = HeaderValue::try_from(key) {
             headers.insert("x-idempotency-key", key);

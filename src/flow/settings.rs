@@ -1,10 +1,9 @@
 //! Where Flow is, what it may see, and how sure it must be.
 
-use std::env;
 use std::time::Duration;
 
 use super::Confidence;
-use crate::http::Secret;
+use crate::http::{Secret, variable};
 use crate::redact::Redactor;
 
 /// How a [`Resolver`](super::Resolver) behaves. `Debug` hides the key.
@@ -58,6 +57,9 @@ pub enum SettingsError {
     /// The timeout is zero, or over an hour.
     #[error("the timeout for Flow must be above zero, and at most an hour")]
     BadTimeout,
+    /// A variable that names a proxy or certificates cannot be obeyed, for this reason.
+    #[error("{0}")]
+    Environment(String),
 }
 
 impl Settings {
@@ -77,10 +79,6 @@ impl Settings {
     /// The defaults, with the key in `FLOW_API_KEY` or else `FJP_API_KEY`, and the address in
     /// `FLOW_RESOLVER_URL` if that is set. An empty variable counts as unset.
     pub fn from_env() -> Self {
-        let variable = |name| {
-            let value = env::var_os(name)?.to_string_lossy().into_owned();
-            (!value.trim().is_empty()).then_some(value)
-        };
         let key = variable("FLOW_API_KEY").or_else(|| variable("FJP_API_KEY"));
         let defaults = Self::new(&key.unwrap_or_default());
         Self { base_url: variable("FLOW_RESOLVER_URL").unwrap_or(defaults.base_url), ..defaults }
