@@ -24,6 +24,10 @@ impl Edits {
         }
     }
 
+    pub(super) fn into_spans(self) -> impl Iterator<Item = Range<usize>> {
+        self.0.into_iter().map(|(span, _)| span)
+    }
+
     /// Spans that overlap become one, and take the replacement of the first and widest. Of two
     /// that are the same, the later wins.
     pub(super) fn apply(mut self, text: &str) -> Cow<'_, str> {

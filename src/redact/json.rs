@@ -1,4 +1,5 @@
-//! Secrets that JSON's structure gives away: members, pairs, and JSON inside strings.
+//! Secrets that JSON's structure gives away: members, pairs, tables, argument lists, and JSON
+//! inside strings.
 //!
 //! The text is edited where it stands. A tree of values would sort the members, respell the numbers
 //! (a card's 19 digits do not fit an `f64`), and drop the first of two members with one name.
@@ -9,10 +10,12 @@ use std::ops::Range;
 
 use serde::Deserializer;
 use serde::de::{IgnoredAny, Visitor};
+use smallvec::SmallVec;
 
 use super::edits::Edits;
-use super::names::{Names, Secrecy};
-use super::{Error, numbers, redact_string};
+use super::named::NAME_FIELDS;
+use super::names::{self, Names, Secrecy};
+use super::{Error, MARKER, find_shapes, looks, numbers, patterns, random, redact_string};
 
 /// The most arrays and objects inside one another, as for a vendor's body.
 pub(super) const DEEPEST: usize = 128;
@@ -20,6 +23,9 @@ pub(super) const DEEPEST: usize = 128;
 /// The most strings of JSON inside one another. Each is one more pass over its text, so the limit
 /// keeps the cost linear. At the eighth, a quote is written with 255 backslashes.
 const DEEPEST_STRING: usize = 8;
+
+/// Members that hold the value of the name in one of [`NAME_FIELDS`].
+const VALUE_FIELDS: [&str; 6] = ["value", "values", "val", "text", "default", "answer"];
 
 const QUOTED_MARKER: &str = "\"[REDACTED]\"";
 
@@ -50,8 +56,8 @@ pub(super) fn redact<'a>(
     if depth.strings > DEEPEST_STRING {
         return Err(Error::TooDeep);
     }
-    let mut walk = Walk { json, at: 0, depth, names, edits: Edits::default() };
-    walk.value(false)?;
+    let mut walk = Walk { json, at: 0, depth, names, edits: Edits::default(), columns: Vec::new() };
+    walk.value(Place::Member(""))?;
     walk.peek();
     Ok(walk.edits.apply(json))
 }
@@ -63,17 +69,31 @@ struct Walk<'a> {
     depth: Depth,
     names: &'a Names,
     edits: Edits,
+    /// The secrecy of each item in the last array that could be a table's heading.
+    columns: Vec<Secrecy>,
+}
+
+/// Where a value stands.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    /// In an object, under this name.
+    Member(&'a str),
+    /// In an array, which is the member of this name.
+    Item(&'a str),
 }
 
 impl<'a> Walk<'a> {
     /// Passes one value, redacting inside it, and returns its span.
-    fn value(&mut self, in_array: bool) -> Result<Range<usize>, Error> {
+    fn value(&mut self, place: Place<'_>) -> Result<Range<usize>, Error> {
+        let (Place::Member(name) | Place::Item(name)) = place;
         let first = self.peek();
         let start = self.at;
         match first {
             Some(b'{') => self.container(Self::members)?,
-            Some(b'[') => self.container(|walk| walk.items(in_array))?,
-            Some(b'"') => self.string_value(),
+            Some(b'[') => {
+                self.container(|walk| walk.items(name, matches!(place, Place::Item(_))))?;
+            }
+            Some(b'"') => self.string_value(name),
             _ => self.scalar(),
         }
         Ok(start..self.at)
@@ -95,17 +115,21 @@ impl<'a> Walk<'a> {
 
     fn members(&mut self) -> Result<(), Error> {
         let mut named = Secrecy::Open;
-        let mut paired = smallvec::SmallVec::<[_; 1]>::new();
+        let mut paired = SmallVec::<[_; 1]>::new();
+        let mut hidden_keys = 0;
         while self.has_next() {
-            let (span, key) = self.string();
-            self.respell(span, &key, false);
+            let key = self.key(&mut hidden_keys);
             self.peek();
             self.at += 1;
-            let value = self.value(false)?;
+            let value = self.value(Place::Member(&key))?;
             self.hide_if(self.names.secrecy(&key), value.clone());
-            if key.eq_ignore_ascii_case("name") || key.eq_ignore_ascii_case("key") {
+            if NAME_FIELDS.iter().any(|field| ends_with_word(&key, field)) {
                 named = named.max(self.secrecy_of(value));
-            } else if key.eq_ignore_ascii_case("value") {
+            } else if matches!(&*key, "sensitive" | "secret" | "masked")
+                && &self.json[value.clone()] == "true"
+            {
+                named = Secrecy::Password;
+            } else if VALUE_FIELDS.iter().any(|field| ends_with_word(&key, field)) {
                 paired.push(value);
             }
         }
@@ -115,22 +139,91 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn items(&mut self, in_array: bool) -> Result<(), Error> {
-        let (mut count, mut last_two) = (0_usize, (0..0, 0..0));
+    /// Passes a member's name, which may itself be a secret. Those that are get a number from the
+    /// second on, so that no two members come to share a name.
+    fn key(&mut self, hidden_keys: &mut usize) -> Cow<'a, str> {
+        /// `ddd-dd-dddd`
+        const SHORTEST_SHAPE: usize = 11;
+
+        let (span, key) = self.string();
+        let mut edits = Edits::default();
+        if key.len() >= SHORTEST_SHAPE {
+            find_shapes(&key, &mut edits);
+        }
+        match edits.apply(&key) {
+            Cow::Borrowed(_) => self.respell(span, &key, false),
+            Cow::Owned(redacted) => {
+                *hidden_keys += 1;
+                let number =
+                    if *hidden_keys > 1 { format!(" {hidden_keys}") } else { String::new() };
+                self.respell(span, &(redacted + &number), true);
+            }
+        }
+        key
+    }
+
+    fn items(&mut self, name: &str, in_array: bool) -> Result<(), Error> {
+        let mut items = SmallVec::<[_; 8]>::new();
         while self.has_next() {
-            last_two = (last_two.1, self.value(true)?);
-            count += 1;
+            items.push(self.value(Place::Item(name))?);
         }
-        if in_array && count == 2 {
-            let (name, value) = last_two;
-            self.hide_if(self.secrecy_of(name), value);
+        if in_array && items.len() == self.columns.len() {
+            for (column, item) in items.iter().enumerate() {
+                self.hide_if(self.columns[column], item.clone());
+            }
         }
+        let is_pair = in_array && items.len() == 2;
+        let secrecies: SmallVec<[_; 8]> =
+            items.iter().map(|it| self.secrecy_of(it.clone())).collect();
+        let is_label =
+            |item: &Range<usize>| self.text(item.clone()).is_some_and(|it| looks::label(&it));
+        let is_heading = secrecies.iter().any(|secrecy| *secrecy > Secrecy::Ambiguous)
+            && !(is_pair && secrecies[0] != Secrecy::Open)
+            && items.iter().all(is_label);
+        if is_heading {
+            self.columns = secrecies.to_vec();
+        }
+        // A name and then its value, as in a list of headers or of a command's arguments.
+        for ([name, value], secrecy) in items.array_windows().zip(secrecies) {
+            let is_list_of_names = is_heading
+                && !self.json[name.clone()].contains(|c: char| c == '-' || c.is_uppercase());
+            let is_phrase = !is_pair && self.json[name.clone()].contains(' ');
+            if !is_list_of_names && !is_phrase && !self.json[value.clone()].starts_with("\"--") {
+                self.hide_if(secrecy, value.clone());
+            }
+        }
+        self.hide_arguments(&items);
         Ok(())
     }
 
-    fn string_value(&mut self) {
+    /// Reads an array with options in it as a command line, and hides the secret arguments.
+    fn hide_arguments(&mut self, items: &[Range<usize>]) {
+        if !items.iter().any(|item| self.json[item.clone()].starts_with("\"-")) {
+            return;
+        }
+        let (mut line, mut ends) = (String::new(), Vec::new());
+        for item in items {
+            line.push_str(&self.text(item.clone()).unwrap_or(Cow::Borrowed("_")));
+            line.push(' ');
+            ends.push(line.len());
+        }
+        let mut secret = Vec::new();
+        patterns::find(&line, |span| secret.push(ends.partition_point(|end| *end <= span.start)));
+        for item in secret {
+            self.edits.replace(items[item].clone(), QUOTED_MARKER);
+        }
+    }
+
+    fn string_value(&mut self, name: &str) {
         let (span, text) = self.string();
-        let redacted = redact_string(&text, self.names, self.depth);
+        let mut redacted = redact_string(&text, self.names, self.depth);
+        if redacted == MARKER && names::is_identifier(name) && random::is_one_run(&text) {
+            // An id may look random. Only a known form is then a secret.
+            let mut edits = Edits::default();
+            patterns::find(&text, |span| edits.hide(span));
+            numbers::find(&text, &mut edits);
+            redacted = edits.apply(&text);
+        }
         self.respell(span, &redacted, redacted != text);
     }
 
@@ -152,16 +245,35 @@ impl<'a> Walk<'a> {
     }
 
     fn hide_if(&mut self, secrecy: Secrecy, value: Range<usize>) {
-        let is_number = matches!(self.json.as_bytes()[value.start], b'-' | b'0'..=b'9');
-        if secrecy.hides(is_number) {
+        let is_hidden = match (secrecy, self.json.as_bytes()[value.start]) {
+            // `true`, `false` and `null` say only whether there is a secret.
+            (Secrecy::Open, _) | (_, b't' | b'f' | b'n') => false,
+            // A user and a password, or a key's bytes.
+            (Secrecy::Ambiguous, b'[') => true,
+            (Secrecy::Ambiguous, _) => {
+                self.text(value.clone()).is_some_and(|it| secrecy.hides(&it))
+            }
+            (Secrecy::UnlessNumber, first) => !matches!(first, b'-' | b'0'..=b'9'),
+            (Secrecy::Secret | Secrecy::Password, _) => true,
+        };
+        if is_hidden {
             self.edits.replace(value, QUOTED_MARKER);
         }
     }
 
-    /// The secrecy of the name that a value holds, if it is a string.
+    /// The secrecy of the name that a value holds, if it is a string short enough to be one.
     fn secrecy_of(&self, value: Range<usize>) -> Secrecy {
+        const LONGEST_NAME: usize = 128;
+
+        let name = Some(value).filter(|it| it.len() <= LONGEST_NAME).and_then(|it| self.text(it));
+        name.map_or(Secrecy::Open, |name| self.names.secrecy_of_phrase(&name))
+    }
+
+    /// A value's text, if it is a string.
+    fn text(&self, value: Range<usize>) -> Option<Cow<'a, str>> {
         let json = &self.json[value];
-        if json.starts_with('"') { self.names.secrecy(&unquote(json)) } else { Secrecy::Open }
+        let inside = json.strip_prefix('"')?.strip_suffix('"')?;
+        Some(if inside.contains('\\') { unquote(json) } else { inside.into() })
     }
 
     /// Passes a string, and returns its span and its text.
@@ -205,6 +317,15 @@ impl<'a> Walk<'a> {
     fn skip_while(&mut self, skips: impl Fn(u8) -> bool) {
         self.at += self.json.as_bytes()[self.at..].iter().take_while(|byte| skips(**byte)).count();
     }
+}
+
+/// Whether `word` is all of `name` or its last word, in any case: `ParameterKey`, `field_name`.
+fn ends_with_word(name: &str, word: &str) -> bool {
+    let split = name.len().checked_sub(word.len()).and_then(|at| name.split_at_checked(at));
+    split.is_some_and(|(first, last)| {
+        last.eq_ignore_ascii_case(word)
+            && (!first.ends_with(char::is_alphabetic) || last.starts_with(char::is_uppercase))
+    })
 }
 
 /// The text of a JSON string. Half a surrogate pair, as left by cutting a JavaScript string, is

@@ -11,6 +11,7 @@
 //! # Ok::<(), curbi_decisions::redact::Error>(())
 //! ```
 //!
+//! A secret is known by its name or by its shape, and where its end is in doubt, more is hidden.
 //! Time and memory are linear in the input. `docs/redaction.md` lists the rules.
 
 #![allow(
@@ -19,17 +20,28 @@
     reason = "offsets come from searching the same text"
 )]
 
-mod assignments;
-mod credentials;
+mod decoded;
 mod edits;
 mod json;
 #[cfg(feature = "cli")]
 mod lines;
+mod looks;
+mod named;
 mod names;
 mod numbers;
+mod patterns;
+mod prose;
+mod random;
+mod tables;
+mod urls;
+mod values;
+mod words;
 
 use std::borrow::Cow;
 
+use regex::{Regex, RegexBuilder};
+
+use self::decoded::Decoded;
 use self::edits::Edits;
 #[cfg(feature = "cli")]
 pub use self::lines::{LineError, Lines};
@@ -38,6 +50,7 @@ use self::names::Names;
 /// What stands in place of each secret.
 pub const MARKER: &str = "[REDACTED]";
 
+const BLANKS: [char; 3] = [' ', '\t', '\u{a0}'];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// The rules of redaction, with any secret names of the host's own.
@@ -73,11 +86,8 @@ impl Redactor {
     /// assert_eq!(redactor.text("?dateOfBirth=1990-04-01&page=2"), "?dateOfBirth=[REDACTED]&page=2");
     /// ```
     #[must_use]
-    pub fn with_secret_names(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        for name in names {
-            self.names.add(name.as_ref());
-        }
-        self
+    pub fn with_secret_names(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self { names: self.names.with(names) }
     }
 
     /// One JSON value without its secrets, on one line. Members keep their order, and numbers
@@ -105,6 +115,9 @@ impl Redactor {
 }
 
 fn redact_string<'a>(text: &'a str, names: &Names, depth: json::Depth) -> Cow<'a, str> {
+    /// A URL inside a URL is encoded twice, and a log may then escape it once more.
+    const DECODINGS: usize = 3;
+
     if text.trim_ascii_start().starts_with(['{', '[', '"']) {
         match json::redact(text, names, depth.in_string()) {
             Ok(redacted) => return redacted,
@@ -113,16 +126,56 @@ fn redact_string<'a>(text: &'a str, names: &Names, depth: json::Depth) -> Cow<'a
             Err(Error::NotJson(_)) => {}
         }
     }
-    // Each rule reads the whole text, so that one secret's end cannot mask another's start.
-    let mut edits = Edits::default();
-    assignments::find(text, names, &mut edits);
-    credentials::find(text, &mut edits);
-    numbers::find(text, &mut edits);
-    edits.apply(text)
+    secrets(text, names, DECODINGS).apply(text)
 }
 
-fn ends_word(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '&' | ';' | ',')
+/// Each rule reads the whole text, so that one secret's end cannot mask another's start. For the
+/// same reason, the text is read both as it is and decoded.
+fn secrets(text: &str, names: &Names, decodings: usize) -> Edits {
+    let mut edits = Edits::default();
+    named::find(text, names, &mut edits);
+    find_shapes(text, &mut edits);
+    if decodings > 0
+        && let Some(decoded) = Decoded::of(text)
+    {
+        for span in secrets(&decoded.text, names, decodings - 1).into_spans() {
+            edits.hide(decoded.original(span));
+        }
+    }
+    edits
+}
+
+/// Finds the secrets that need no name.
+fn find_shapes(text: &str, edits: &mut Edits) {
+    patterns::find(text, |span| edits.hide(span));
+    urls::find(text, edits);
+    random::find(text, edits);
+    numbers::find(text, edits);
+}
+
+#[expect(clippy::expect_used, reason = "patterns are tested constants, or a name's letters")]
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).size_limit(usize::MAX).build().expect("a valid pattern")
+}
+
+/// At most `length` bytes from the start of `text`.
+fn window(text: &str, length: usize) -> &str {
+    &text[..text.floor_char_boundary(length)]
+}
+
+/// At most `length` bytes from the end of `text`.
+fn window_before(text: &str, length: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(length))..]
+}
+
+/// The text up to the first white space, or enough of it to judge by.
+fn first_word(text: &str) -> &str {
+    let text = window(text, 64);
+    &text[..text.find(char::is_whitespace).unwrap_or(text.len())]
+}
+
+fn line_length(text: &str) -> usize {
+    memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
 }
 
 /// Whether a neighbour makes something part of a longer word. Scripts without letter case, such as

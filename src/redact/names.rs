@@ -1,183 +1,367 @@
 //! Which names announce a secret, however they are spelt.
 
-use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
-/// Secret when whole words spell them.
-const NAMES: [&str; 15] = [
-    "accesskey",
-    "accountnumber",
-    "apikey",
-    "authorization",
-    "cardnumber",
-    "cookie",
-    "credential",
-    "cvc",
-    "cvv",
-    "iban",
-    "passphrase",
-    "passwd",
-    "privatekey",
-    "routingnumber",
-    "ssn",
-];
+use foldhash::HashMap;
+use regex::Regex;
 
-/// Secret at the end of a longer word too, as in `dbpassword`.
-const ENDINGS: [&str; 3] = ["password", "secret", "token"];
+use super::words::Words;
+use super::{compile, looks};
 
-/// Last words that make a name a fact about a secret, as in `token_type`.
-const FACTS: [&str; 4] = ["at", "count", "status", "type"];
-
-/// A bit for how each of `names` ends. Nearly every other word ends differently.
-const fn tail_bits(names: &[&str]) -> u128 {
-    match names {
-        [] => 0,
-        [name, rest @ ..] => tail_bit(name.as_bytes()) | tail_bits(rest),
-    }
-}
-
-const fn tail_bit(letters: &[u8]) -> u128 {
-    match *letters {
-        [.., a, b, c] => 1 << ((a as u32 * 23 + b as u32 * 5 + c as u32) % u128::BITS),
-        _ => 0,
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// How much a name says about its value, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Secrecy {
-    #[default]
     Open,
+    /// A name with everyday meanings too, such as `key`: the value must look like a secret.
+    Ambiguous,
     /// `tokens`, which as a number are a model's usage.
     UnlessNumber,
     Secret,
+    /// A secret that a person chose, which may hold spaces.
+    Password,
 }
 
+/// Where in a name a listed one counts.
+#[derive(Debug, Clone, Copy)]
+enum Position {
+    Anywhere,
+    /// As its last words: `DB_PASS`, but not `pass_rate`.
+    Last,
+    /// As all of it: `code`, but not `promo_code`.
+    Whole,
+}
+
+const LISTED: [(Secrecy, Position, &str); 6] = [
+    (
+        Secrecy::Password,
+        Position::Anywhere,
+        "pass_word passwd pass_phrase mnemonic seed_phrase recovery_phrase security_answer \
+         secret_answer maiden_name passwort kennwort wachtwoord mot_de_passe contraseña contrasena senha \
+         hasło lösenord пароль 密码 密碼 パスワード 비밀번호",
+    ),
+    (Secrecy::Password, Position::Last, "pass pwd pw psw pswd psk requirepass storepass keypass"),
+    (
+        Secrecy::Secret,
+        Position::Anywhere,
+        "secret secure_string token credential authorization cookie pass_code api_key access_key account_key \
+         app_key auth_key client_key encryption_key licence_key license_key master_key \
+         private_key priv_key product_key recovery_key secret_key signing_key session_id \
+         session_key sess_id jsessionid phpsessid access_code backup_code login_code \
+         one_time_code recovery_code reset_code security_code verification_code 2fa_code \
+         mfa_code otp_code pin_code pin_number account_number account_no account_num acct_no acct_num bank_account card_num card_number \
+         card_no cc_number routing_number sort_code social_security_number cvc cvv iban ssn 密钥",
+    ),
+    (
+        Secrecy::Secret,
+        Position::Last,
+        "pin otp totp creds bearer bearer_auth basic_auth jwt sig csrf xsrf hmac masterauth",
+    ),
+    (Secrecy::Ambiguous, Position::Last, "key auth signature session salt seed pat"),
+    (Secrecy::Ambiguous, Position::Whole, "code sid"),
+];
+
+/// Secret at the end of a longer word too, as in `dbpassword`.
+const ENDINGS: [&str; 8] = ["password", "passwd", "secret", "token", "pass", "pw", "pwd", "key"];
+
+/// Words that end so by chance.
+const EVERYDAY_WORDS: [&str; 16] = [
+    "bypass",
+    "compass",
+    "encompass",
+    "overpass",
+    "surpass",
+    "trespass",
+    "underpass",
+    "donkey",
+    "hockey",
+    "hotkey",
+    "jockey",
+    "mickey",
+    "monkey",
+    "turkey",
+    "turnkey",
+    "whiskey",
+];
+
+/// Last words that make a name a fact about a secret, as in `token_type`.
+const FACTS: [&str; 24] = [
+    "amount",
+    "at",
+    "attempts",
+    "changed",
+    "check",
+    "count",
+    "date",
+    "enabled",
+    "expires",
+    "expiry",
+    "file",
+    "length",
+    "method",
+    "policy",
+    "reason",
+    "requested",
+    "required",
+    "result",
+    "status",
+    "stdin",
+    "type",
+    "usage",
+    "valid",
+    "verified",
+];
+
+/// Words that make a following `key` or `pass` harmless. After any other, as in `STRIPE_KEY`, it
+/// is secret.
+const HARMLESS_KINDS: [&str; 27] = [
+    "boarding",
+    "cache",
+    "config",
+    "day",
+    "dedup",
+    "field",
+    "file",
+    "foreign",
+    "group",
+    "i18n",
+    "idempotency",
+    "issue",
+    "lookup",
+    "message",
+    "object",
+    "order",
+    "parent",
+    "partition",
+    "primary",
+    "project",
+    "public",
+    "range",
+    "routing",
+    "row",
+    "season",
+    "sort",
+    "unique",
+];
+
+/// Last words that say that a value identifies something, however random it looks.
+const IDENTIFIERS: [&str; 26] = [
+    "charge",
+    "checksum",
+    "commit",
+    "commits",
+    "digest",
+    "etag",
+    "hash",
+    "id",
+    "ids",
+    "invoice",
+    "invoices",
+    "md",
+    "order",
+    "orders",
+    "parcel",
+    "ref",
+    "reference",
+    "revision",
+    "sha",
+    "sku",
+    "span",
+    "ticket",
+    "trace",
+    "tracking",
+    "transaction",
+    "uuid",
+];
+
 impl Secrecy {
-    pub(super) fn hides(self, is_number: bool) -> bool {
-        self == Self::Secret || (self == Self::UnlessNumber && !is_number)
+    /// Whether a name of this secrecy hides `value`, which is a word or a string's text.
+    pub(super) fn hides(self, value: &str) -> bool {
+        match self {
+            Self::Open => false,
+            Self::Ambiguous => looks::generated(value),
+            Self::UnlessNumber => !looks::number(value),
+            Self::Secret | Self::Password => true,
+        }
     }
+}
+
+/// Whether `name` is like `order_id` or `sha256`.
+pub(super) fn is_identifier(name: &str) -> bool {
+    Words::of(name.trim_end_matches(|c: char| c.is_ascii_digit())).has_from_end(0, &IDENTIFIERS)
 }
 
 /// The built-in names, and those that the host added.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Names {
-    added: Vec<Vec<u8>>,
+#[derive(Debug, Clone)]
+pub(super) struct Names(Arc<Table>);
+
+#[derive(Debug)]
+struct Table {
+    added: Vec<String>,
+    /// The built-in names, by their joined words.
+    listed: HashMap<Vec<u8>, (Secrecy, Position)>,
+    /// Matches wherever a name could be, so that other text need not be split into words.
+    search: Regex,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        static BUILT_IN: LazyLock<Names> = LazyLock::new(|| Names::new(Vec::new()));
+        BUILT_IN.clone()
+    }
 }
 
 impl Names {
-    pub(super) fn add(&mut self, name: &str) {
-        let letters = Words::of(name).letters;
-        if !letters.is_empty() {
-            self.added.push(letters.into_vec());
+    fn new(added: Vec<String>) -> Self {
+        const SEPARATOR: &str = "[ _.-]?";
+
+        let (mut listed, mut patterns) = (HashMap::default(), Vec::new());
+        for (secrecy, position, names) in LISTED {
+            for name in names.split(' ') {
+                listed.insert(name.replace('_', "").into_bytes(), (secrecy, position));
+                patterns.push(name.replace('_', SEPARATOR));
+            }
         }
+        for name in &added {
+            let letters: Vec<_> = name.chars().map(String::from).collect();
+            patterns.push(letters.join(SEPARATOR));
+        }
+        // The first pattern that fits wins, and `secret key` must win over `secret`.
+        patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
+        let search = compile(&format!("(?i){}", patterns.join("|")));
+        Self(Arc::new(Table { added, listed, search }))
+    }
+
+    pub(super) fn with(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let joined = |name: &str| String::from_utf8_lossy(Words::of(name).joined()).into_owned();
+        let mut added: Vec<_> = names.into_iter().map(|name| joined(name.as_ref())).collect();
+        added.retain(|name| !name.is_empty());
+        if added.is_empty() {
+            return self;
+        }
+        added.extend_from_slice(&self.0.added);
+        Self::new(added)
+    }
+
+    /// Each name in `text` that is not open.
+    pub(super) fn find(&self, text: &str) -> impl Iterator<Item = (Range<usize>, Secrecy)> {
+        let mut done = 0;
+        std::iter::from_fn(move || {
+            loop {
+                let found = self.0.search.find_at(text, done)?;
+                let start = done + text[done..found.start()].trim_end_matches(is_in_name).len();
+                done = text.len() - text[found.end()..].trim_start_matches(is_in_name).len();
+                let name = text[start..done].trim_end_matches(['.', '-']);
+                match self.secrecy_of_words(&Words::of(name)) {
+                    Secrecy::Open => {}
+                    secrecy => return Some((start..start + name.len(), secrecy)),
+                }
+            }
+        })
     }
 
     pub(super) fn secrecy(&self, name: &str) -> Secrecy {
-        let words = Words::of(name);
+        // A host's name may be spelt with separators that the search does not know.
+        if self.0.added.is_empty() && !self.0.search.is_match(name) && is_plainly_spelt(name) {
+            return Secrecy::Open;
+        }
+        self.secrecy_of_words(&Words::of(name))
+    }
+
+    /// The secrecy of what a value says that another is: `DB_PASSWORD`, `Password field` or `What
+    /// is your PIN?`, but neither `Secret Garden` nor `token=1`.
+    pub(super) fn secrecy_of_phrase(&self, phrase: &str) -> Secrecy {
+        const WIDGETS: [&str; 4] = [" box", " field", " input", " textbox"];
+
+        let phrase = WIDGETS.iter().find_map(|it| phrase.strip_suffix(it)).unwrap_or(phrase);
+        let phrase = phrase.trim_end_matches([' ', '?', ':', '*', ']', '"', '\'']);
+        let mut names = self.find(phrase);
+        names
+            .find(|(span, _)| span.end == phrase.len())
+            .map_or(Secrecy::Open, |(_, secrecy)| secrecy)
+    }
+
+    fn secrecy_of_words(&self, words: &Words) -> Secrecy {
+        /// The most words in a built-in name: `2fa_code`, `one_time_code`.
+        const MOST_WORDS: usize = 3;
+
+        let count = words.count();
+        // So that an added name such as `blood_type` is not taken for a fact.
+        if self.is_added(words, count) {
+            return Secrecy::Secret;
+        } else if words.has_from_end(0, &FACTS) {
+            return Secrecy::Open;
+        }
+        let is_numbered = words.joined().last().is_some_and(u8::is_ascii_digit);
+        let last = count - usize::from(is_numbered);
         let mut secrecy = Secrecy::Open;
-        for word in words.borders.windows(2).rev() {
-            let (start, end) = (word[0], word[1]);
-            secrecy = secrecy.max(self.secrecy_ending_at(&words, start, end));
-            // Tested second, so that an added name such as `blood_type` is not exempt.
-            if end == words.letters.len() && is_among(&words.letters[start..], &FACTS) {
-                break;
+        for end in 1..=count {
+            if self.is_added(words, end) {
+                secrecy = secrecy.max(Secrecy::Secret);
+            }
+            for start in end.saturating_sub(MOST_WORDS)..end {
+                secrecy =
+                    secrecy.max(match self.listed(words.span(start..end), end - start == 1) {
+                        Some((secrecy, Position::Anywhere)) => secrecy,
+                        Some((secrecy, Position::Whole)) if count == 1 => secrecy,
+                        Some(_) if words.has_from_end(count - start, &HARMLESS_KINDS) => {
+                            Secrecy::Open
+                        }
+                        Some((_, Position::Last))
+                            if end == last && is_kind_of_key(words, start) =>
+                        {
+                            Secrecy::Secret
+                        }
+                        Some((secrecy, Position::Last)) if end == last => secrecy,
+                        _ => Secrecy::Open,
+                    });
             }
         }
         secrecy
     }
 
-    /// Judges the names that end with the word at `start..end`.
-    fn secrecy_ending_at(&self, words: &Words, start: usize, end: usize) -> Secrecy {
-        let is_listed = |end: usize| {
-            let letters = &words.letters[..end];
-            let is_spelt = |name: &&str| words.spell(name.as_bytes(), end);
-            let ends_word = |name: &&str| letters[start..].ends_with(name.as_bytes());
-            tail_bit(letters) & const { tail_bits(&NAMES) | tail_bits(&ENDINGS) } != 0
-                && (ENDINGS.iter().any(ends_word) || NAMES.iter().chain(&ENDINGS).any(is_spelt))
+    /// The entry for the built-in name that `letters` spell, or are the plural of.
+    fn listed(&self, letters: &[u8], is_one_word: bool) -> Option<(Secrecy, Position)> {
+        let entry = |letters: &[u8]| {
+            self.0.listed.get(letters).copied().or_else(|| {
+                let ending =
+                    ENDINGS.iter().find(|it| is_one_word && letters.ends_with(it.as_bytes()))?;
+                let kind = &letters[..letters.len() - ending.len()];
+                let (secrecy, position) = *self.0.listed.get(ending.as_bytes())?;
+                let is_harmless = EVERYDAY_WORDS.iter().any(|word| word.as_bytes() == letters)
+                    || HARMLESS_KINDS.iter().any(|word| word.as_bytes() == kind)
+                        && matches!(position, Position::Last);
+                (!is_harmless).then_some((secrecy.max(Secrecy::Secret), position))
+            })
         };
-        let is_added = |end: usize| self.added.iter().any(|name| words.spell(name, end));
-        let is_plural = words.letters[..end].ends_with(b"s");
-
-        if is_listed(end) || is_added(end) || (is_plural && is_added(end - 1)) {
-            Secrecy::Secret
-        } else if !(is_plural && is_listed(end - 1)) {
-            Secrecy::Open
-        } else if words.letters[..end].ends_with(b"tokens") {
-            Secrecy::UnlessNumber
-        } else {
-            Secrecy::Secret
-        }
-    }
-}
-
-fn is_among(word: &[u8], list: &[&str]) -> bool {
-    list.iter().any(|listed| listed.as_bytes() == word)
-}
-
-/// A name's words, joined and in lower case: `myAPIKey2` is `myapikey2`, bordered at 0, 2, 5, 8, 9.
-#[derive(Default)]
-struct Words {
-    letters: SmallVec<[u8; 64]>,
-    borders: SmallVec<[usize; 8]>,
-}
-
-impl Words {
-    fn of(name: &str) -> Self {
-        let mut words = Self::default();
-        let mut previous = Kind::Separator;
-        let mut rest = name.chars();
-        while let Some(c) = rest.next() {
-            let kind = Kind::of(c);
-            let starts_word = match (previous, kind) {
-                (_, Kind::Separator) | (Kind::Upper, Kind::Lower) => false,
-                (Kind::Upper, Kind::Upper) => rest.as_str().starts_with(char::is_lowercase),
-                _ => previous != kind,
-            };
-            if starts_word {
-                words.borders.push(words.letters.len());
+        entry(letters).or_else(|| match entry(letters.strip_suffix(b"s")?)? {
+            (_, position) if letters.ends_with(b"tokens") => {
+                Some((Secrecy::UnlessNumber, position))
             }
-            if kind != Kind::Separator {
-                words.push_lower_case(c);
-            }
-            previous = kind;
-        }
-        words.borders.push(words.letters.len());
-        words
+            plural @ (_, Position::Anywhere) => Some(plural),
+            _ => None,
+        })
     }
 
-    fn push_lower_case(&mut self, c: char) {
-        if c.is_ascii() {
-            self.letters.push((c as u8).to_ascii_lowercase());
-        } else {
-            for lower in c.to_lowercase() {
-                self.letters.extend_from_slice(lower.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-        }
-    }
-
-    /// Whether the letters from the start of some word up to `end` are `name`.
-    fn spell(&self, name: &[u8], end: usize) -> bool {
-        self.letters[..end].ends_with(name)
-            && self.borders.binary_search(&(end - name.len())).is_ok()
+    /// Whether whole words, of which the last is before position `end`, spell a host's name.
+    fn is_added(&self, words: &Words, end: usize) -> bool {
+        self.0.added.iter().map(String::as_bytes).any(|name| {
+            let spans = (0..end).rev().map(|start| words.span(start..end));
+            let mut spans = spans.take_while(|span| span.len() <= name.len() + 1);
+            spans.any(|span| span == name || span.strip_suffix(b"s") == Some(name))
+        })
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Lower,
-    Upper,
-    Digit,
-    Caseless,
-    Separator,
+fn is_kind_of_key(words: &Words, position: usize) -> bool {
+    position > 0 && words.span(position..position + 1) == b"key"
 }
 
-impl Kind {
-    fn of(c: char) -> Self {
-        match c {
-            _ if c.is_lowercase() => Self::Lower,
-            _ if c.is_uppercase() => Self::Upper,
-            _ if c.is_numeric() => Self::Digit,
-            _ if c.is_alphabetic() => Self::Caseless,
-            _ => Self::Separator,
-        }
-    }
+fn is_plainly_spelt(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Letters of scripts without case are left out: those put no space between a name and its value.
+pub(super) fn is_in_name(c: char) -> bool {
+    super::joins(Some(c)) || matches!(c, '_' | '-' | '.')
 }

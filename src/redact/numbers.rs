@@ -63,11 +63,6 @@ fn possible_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
 
 /// Whether a JSON number's value is a card's, however it is spelt.
 pub(super) fn is_card_number(number: &str) -> bool {
-    let is_card = |digits: &str| {
-        let mut whole = false;
-        cards(digits, |length| whole |= length == digits.len());
-        whole
-    };
     let number = number.trim_start_matches('-');
     if number.contains(['e', 'E']) {
         let fits = |value: &f64| (1e12..1e19).contains(value);
@@ -75,6 +70,27 @@ pub(super) fn is_card_number(number: &str) -> bool {
     }
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     fraction.bytes().all(|digit| digit == b'0') && is_card(whole)
+}
+
+/// Whether the digits of `text`, whatever stands between them, are a card's.
+pub(super) fn spells_card(text: &str) -> bool {
+    // With plain dashes they may be part of a UUID, which `find` can tell.
+    text.contains(|c: char| !c.is_ascii_digit() && c != '-')
+        && is_card(&text.replace(|c: char| !c.is_ascii_digit(), ""))
+}
+
+/// Whether the letters and digits of `text`, in either case, are an IBAN.
+pub(super) fn spells_iban(text: &str) -> bool {
+    let iban = text.replace([' ', '-'], "").to_ascii_uppercase();
+    let mut is_whole = false;
+    ibans(&iban, |length| is_whole |= length == iban.len());
+    is_whole
+}
+
+fn is_card(digits: &str) -> bool {
+    let mut is_whole = false;
+    cards(digits, |length| is_whole |= length == digits.len());
+    is_whole
 }
 
 /// Reports the length of each card number that starts `text`.

@@ -1,0 +1,156 @@
+//! Secrets in sentences: "my password is hunter2". Nothing marks where the value is, so it must
+//! look like one.
+
+use std::ops::Range;
+
+use super::named::Mention;
+use super::names::{self, Secrecy};
+use super::values::{Layout, Value};
+use super::{first_word, line_length, looks, window};
+
+/// Words that a value may follow.
+const LINKS: [&str; 22] = [
+    "is", "was", "are", "be", "to", "as", "now", "use", "try", "with", "of", "=", "-", "–", "—",
+    "/", "ist", "lautet", "est", "es", "é", "it's",
+];
+
+/// What people say of a secret, beside words that end in `ed`, `ing` or `ly`.
+const STATES: &str = "absent active bad blank broken compromised correct different due empty \
+    error false fine forgotten gone good here incorrect invalid known long lost mandatory \
+    mismatch necessary new none null okay old optional present ready reset right safe same secret \
+    secure sent set short stale stolen strong there true unavailable unknown unset valid \
+    variable visible weak wrong";
+
+/// Words after which a jumble of letters and digits is a device or a user: "on iPhone15".
+const PLACES: [&str; 9] = ["on", "in", "at", "by", "for", "via", "user", "account", "version"];
+
+/// How far a closing quote is looked for, which keeps the search linear.
+const LONGEST_QUOTED: usize = 256;
+
+/// Reports the span, in the text after `mention`, of each secret that its sentence gives.
+pub(super) fn find(mention: Mention<'_>, mut found: impl FnMut(Range<usize>)) {
+    const MOST_WORDS: usize = 10;
+
+    let after = mention.after;
+    // Chinese and Japanese put "is" between name and value, with no spaces.
+    let mut rest = after
+        .strip_prefix("'s")
+        .unwrap_or(after)
+        .trim_start_matches(['*', '"', '\'', '`', '是', '为', 'は']);
+    if rest.len() == after.len()
+        && !rest.starts_with(|c: char| c.is_whitespace() || ",/[]?#.".contains(c))
+    {
+        return;
+    }
+    let mut previous: Option<&str> = None;
+    let mut has_found = false;
+    for _ in 0..MOST_WORDS {
+        let text = rest.trim_start().trim_start_matches(['(', '[', '*', '#']);
+        let is_below = rest[..rest.len() - text.len()].contains('\n');
+        let goes_on = match previous {
+            // In a transcript, one speaker asks for the secret and the next gives it.
+            _ if is_below && is_speaker(first_word(text)) => true,
+            Some(word) => {
+                !word.ends_with(['.', '!', ';'])
+                    && (!is_below || is_link(word) || mention.is_heading())
+            }
+            None => !is_below || mention.is_heading(),
+        };
+        if text.is_empty() || !goes_on {
+            return;
+        }
+        let mut length = first_word(text).len();
+        // A sentence that quotes one secret may quote another: "expected 'a' to equal 'b'".
+        let another = || {
+            Value::new(window(text, LONGEST_QUOTED), Layout::Word).quoted().filter(|_| has_found)
+        };
+        if let Some(secret) = secret_at(text, previous, mention).or_else(another) {
+            has_found = true;
+            let start = after.len() - text.len();
+            found(start + secret.start..start + secret.end);
+            length = secret.end + first_word(&text[secret.end..]).len();
+        }
+        (previous, rest) = (Some(&text[..length]), &text[length..]);
+    }
+}
+
+fn is_speaker(word: &str) -> bool {
+    const SPEAKERS: [&str; 6] = ["a:", "caller:", "client:", "customer:", "human:", "user:"];
+    SPEAKERS.iter().any(|speaker| speaker.eq_ignore_ascii_case(word))
+}
+
+fn is_link(word: &str) -> bool {
+    LINKS.contains(&word) || word.ends_with([':', '=', '?'])
+}
+
+/// The span of the secret that starts `text`, which follows the word `previous` or else the name.
+fn secret_at(text: &str, previous: Option<&str>, mention: Mention<'_>) -> Option<Range<usize>> {
+    /// After `code` or `session`, shorter words are too often harmless: "error code E1042B77".
+    const SHORTEST_IN_DOUBT: usize = 16;
+
+    let is_linked = previous.is_none_or(is_link);
+    let quoted = Value::new(window(text, LONGEST_QUOTED), Layout::Word).quoted();
+    let bare = first_word(text).trim_end_matches(['.', ',', ';', ':', ')', ']', '?', '!']);
+    let word = || {
+        0..text[..Value::new(text, Layout::Word).length()]
+            .trim_end_matches(['.', ',', ')', ']'])
+            .len()
+    };
+    if mention.secrecy <= Secrecy::UnlessNumber {
+        let is_secret = is_linked
+            && bare.len() >= SHORTEST_IN_DOUBT
+            && looks::generated(bare)
+            && !bare.contains(['(', ':', '=']);
+        return is_secret.then(|| quoted.unwrap_or_else(word));
+    }
+    let may_be_number =
+        previous.is_none_or(|it| matches!(it, "is" | "it's" | "was" | "to") || it.ends_with(':'));
+    let is_other = previous.is_some_and(|it| PLACES.contains(&it) || names::is_identifier(it));
+    if is_linked && quoted.is_some() {
+        quoted
+    } else if may_be_number && let Some(length) = digits_length(text) {
+        Some(0..length)
+    } else {
+        let is_plain = is_linked || !bare.contains(['=', '(', ':', '/']);
+        let is_secret = looks::password(bare) && is_plain && !is_other;
+        (is_secret || is_last_word_of_setting(mention, previous, text)).then(word)
+    }
+}
+
+/// The length of the number, perhaps in groups, that starts `text`, unless it is a date or amount.
+fn digits_length(text: &str) -> Option<usize> {
+    let text = window(text, 64);
+    let rest =
+        text.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ' ' | '-' | '#'));
+    let number = text[..text.len() - rest.len()].trim_end_matches([' ', '-']);
+    let after = &text[number.len()..];
+    let goes_on = first_word(after).contains(char::is_alphanumeric);
+    let is_date =
+        number.len() == 10 && number.starts_with("20") && number.matches('-').count() == 2;
+    let digits = number.bytes().filter(u8::is_ascii_digit).count();
+    (digits >= 3 && !goes_on && !is_date).then_some(number.len())
+}
+
+/// Whether the plain word that starts `text` is the value: "the password is sunshine." or
+/// `ENV DB_PASSWORD sunshine`.
+fn is_last_word_of_setting(mention: Mention<'_>, previous: Option<&str>, text: &str) -> bool {
+    let word = first_word(text);
+    let rest = window(&text[word.len()..], 8);
+    let ends_line = rest[..line_length(rest)].trim().is_empty() || word.ends_with(';');
+    let bare = word.trim_end_matches(['.', ',', '!', ';']);
+    let is_value = if let Some(previous) = previous {
+        mention.secrecy == Secrecy::Password
+            && (previous == "is" || previous.ends_with(':'))
+            && (ends_line || bare.len() < word.len())
+    } else {
+        let starts_line = mention.indent().is_some() && !mention.name.contains(char::is_uppercase);
+        let in_netrc = super::window_before(mention.before, 48).contains(" login ");
+        ends_line && (starts_line || in_netrc || mention.name.contains(['_', '.']))
+    };
+    is_value && bare.len() >= 4 && !is_state(bare)
+}
+
+fn is_state(word: &str) -> bool {
+    ["ed", "ing", "ly"].iter().any(|ending| word.ends_with(ending))
+        || STATES.split(' ').any(|state| state.eq_ignore_ascii_case(word))
+}

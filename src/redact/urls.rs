@@ -1,0 +1,48 @@
+//! Passwords in URLs.
+
+use std::ops::Range;
+
+use super::edits::Edits;
+
+/// Hides the password in each `scheme://user:password@host`.
+pub(super) fn find(text: &str, edits: &mut Edits) {
+    for colon in memchr::memchr_iter(b':', text.as_bytes()) {
+        if let Some(address) = text[colon..].strip_prefix("://")
+            && let Some(password) = url_password(address)
+        {
+            let start = text.len() - address.len();
+            edits.hide(start + password.start..start + password.end);
+        }
+    }
+}
+
+/// The password in what follows a URL's `://`. People paste passwords unescaped, so it may hold
+/// `@`, `/`, `?` or `#`.
+fn url_password(address: &str) -> Option<Range<usize>> {
+    let ends_url = |c: char| c.is_whitespace() || c == '"';
+    let ends_host = |c: char| ends_url(c) || matches!(c, '/' | '?' | '#');
+
+    let user = address.split(|c| c == ':' || c == '[' || ends_host(c)).next()?;
+    let rest = address[user.len()..].strip_prefix(':')?;
+    let after_port = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    if after_port.len() < rest.len() && after_port.starts_with(ends_host) {
+        return None;
+    }
+    // Stopping at the next URL keeps a text full of them linear.
+    let signs = rest
+        .char_indices()
+        .take_while(|&(at, c)| !(ends_url(c) || (c == ':' && rest[at..].starts_with("://"))))
+        .filter(|&(_, c)| c == '@');
+    let mut end = None;
+    for (at, _) in signs {
+        end = Some(at);
+        // After a host with a dot and a path, any other `@` is in that path.
+        let after = &rest[at + 1..];
+        let host = after.split(|c| c == '@' || ends_host(c)).next()?;
+        if host.contains('.') && !after[host.len()..].starts_with('@') {
+            break;
+        }
+    }
+    let start = user.len() + 1;
+    Some(start..start + end?)
+}
