@@ -16,7 +16,7 @@ const SIZE: usize = 1 << 20;
 const ROUNDS: usize = 7;
 
 /// Pieces that, repeated, make one rule after another look as far as it can.
-const HOSTILE: [(&str, &str); 16] = [
+const HOSTILE: [(&str, &str); 24] = [
     ("digits", "4"),
     ("spaced-digits", "4 "),
     ("iban-starts", "DE89 "),
@@ -32,6 +32,14 @@ const HOSTILE: [(&str, &str); 16] = [
     ("urls", "a://b:"),
     ("jwt-starts", "-eyJ"),
     ("bearers", "bearer "),
+    ("unclosed-elements", "<token>"),
+    ("pairs", "name=\"token\" "),
+    ("quoted-names", "\"password"),
+    ("sentences", "password is "),
+    ("tables", "a,token\n"),
+    ("encodings", "%252541"),
+    ("commands", "mysql -"),
+    ("paths", "aB3/"),
     ("unclosed-pem", "-----BEGIN PRIVATE KEY-----"),
 ];
 

@@ -69,3 +69,59 @@ fn covers_name(entry: &str, name: &str) -> bool {
 fn covers_address(entry: &str, address: IpAddr) -> bool {
     entry.parse() == Ok(address) || entry.parse().is_ok_and(|net: IpNet| net.contains(&address))
 }
+
+/// A direct call to these hosts would leave the machine, so the choice is tested without one.
+#[cfg(test)]
+#[expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+mod tests {
+    use super::*;
+
+    fn chosen(url: &str, variables: &[(&str, &str)]) -> Option<Proxy> {
+        let variable = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.into());
+        for_url(&url.parse().unwrap(), variable).unwrap()
+    }
+
+    #[test]
+    fn no_proxy_covers_domains_and_ranges() {
+        for (host, list, is_direct) in [
+            ("api.shop.test", "*", true),
+            ("api.shop.test", "a.test, SHOP.test", true),
+            ("api.shop.test.", "a.test .shop.test", true),
+            ("shop.test:8443", ".shop.test.", true),
+            ("workshop.test", "shop.test", false),
+            ("api.shop.test", "*.shop.test,*,,", false),
+            ("shop.test:8443", "shop.test:8443", false),
+            ("192.0.2.7", "192.0.2.7", true),
+            ("192.0.2.7", "192.0.2.0/24", true),
+            ("192.0.2.7", "2.7,192.0.2.8/29", false),
+            ("[2001:db8::7]", "2001:db8::/32", true),
+        ] {
+            let variables = [("all_proxy", "proxy.test"), ("NO_PROXY", list)];
+            let proxy = chosen(&format!("https://{host}"), &variables);
+            assert_eq!(proxy.is_none(), is_direct, "{host} under {list}");
+        }
+        let both = [("all_proxy", "proxy.test"), ("no_proxy", "a.test"), ("NO_PROXY", "*")];
+        assert!(chosen("https://shop.test", &both).is_some());
+    }
+
+    #[test]
+    fn another_schemes_variable_is_not_used() {
+        assert!(chosen("https://shop.test", &[("http_proxy", "proxy.test")]).is_none());
+        let variables = [("https_proxy", "proxy.test"), ("HTTP_PROXY", "proxy.test")];
+        assert!(chosen("http://shop.test", &variables).is_none());
+    }
+
+    #[test]
+    fn an_address_has_curls_defaults() {
+        for (address, protocol, port) in [
+            ("proxy.test", ProxyProtocol::Http, 1080),
+            ("http://proxy.test:80/", ProxyProtocol::Http, 80),
+            ("https://proxy.test", ProxyProtocol::Https, 443),
+            ("socks://proxy.test", ProxyProtocol::Socks4, 1080),
+            ("SOCKS5://a:b@[2001:db8::7]:9", ProxyProtocol::Socks5, 9),
+        ] {
+            let proxy = parse(address).unwrap();
+            assert_eq!((proxy.protocol(), proxy.port()), (protocol, port), "{address}");
+        }
+    }
+}

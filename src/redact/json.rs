@@ -198,7 +198,7 @@ impl<'a> Walk<'a> {
 
     /// Reads an array with options in it as a command line, and hides the secret arguments.
     fn hide_arguments(&mut self, items: &[Range<usize>]) {
-        if !items.iter().any(|item| self.json[item.clone()].starts_with("\"-")) {
+        if items.len() < 2 || !items.iter().any(|item| self.json[item.clone()].starts_with("\"-")) {
             return;
         }
         let (mut line, mut ends) = (String::new(), Vec::new());
@@ -248,13 +248,12 @@ impl<'a> Walk<'a> {
         let is_hidden = match (secrecy, self.json.as_bytes()[value.start]) {
             // `true`, `false` and `null` say only whether there is a secret.
             (Secrecy::Open, _) | (_, b't' | b'f' | b'n') => false,
-            // A user and a password, or a key's bytes.
-            (Secrecy::Ambiguous, b'[') => true,
+            // An array may be a user and a password, or a key's bytes.
+            (Secrecy::Ambiguous, b'[') | (Secrecy::Secret | Secrecy::Password, _) => true,
             (Secrecy::Ambiguous, _) => {
                 self.text(value.clone()).is_some_and(|it| secrecy.hides(&it))
             }
             (Secrecy::UnlessNumber, first) => !matches!(first, b'-' | b'0'..=b'9'),
-            (Secrecy::Secret | Secrecy::Password, _) => true,
         };
         if is_hidden {
             self.edits.replace(value, QUOTED_MARKER);

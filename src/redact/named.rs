@@ -137,12 +137,14 @@ impl<'a> Mention<'a> {
         let text = skip_markup(after_sign);
         let touches_value = text.len() == after_sign.len();
 
-        // A URL's host and port, a file and line, or a path such as `Token::new`.
+        // A URL's user, or its host and port; a file and line; or a path such as `Token::new`.
         let is_source =
             self.name.rsplit_once('.').is_some_and(|(_, it)| SOURCE_FILES.contains(&it));
         let is_place = (is_source || self.before.ends_with(['/', '@']))
             && text.starts_with(|c: char| c.is_ascii_digit());
-        let is_path = text.starts_with(':') || self.before.ends_with(':') && self.name == "secret";
+        let is_path = text.starts_with(':')
+            || self.before.ends_with("://")
+            || self.before.ends_with(':') && self.name == "secret";
         if sign == ":" && !is_closed && touches_value && (is_place || is_path) {
             return None;
         }

@@ -30,7 +30,7 @@ const PATTERNS: &[Pattern] = &[
     always(r"\d{8}:(AA[\w-]{30,})"),
     // `eyJ` turns up inside names (`surveyJson.a.b`), so after a letter the second part must look
     // like JSON too. An unsigned token's third part is empty.
-    always(r"(eyJ[\w-]*\.eyJ[\w-]*\.[\w-]*)|(?:\b|_)(eyJ[\w-]*\.[\w-]*(?:\.[\w-]*)+)"),
+    always(r"(eyJ[\w-]*\.eyJ[\w-]*\.[\w-]*)|(?:\b|_)(eyJ[\w-]*\.[\w-]*\.[\w-]*(?:\.[\w-]+)*)"),
     // A private key that was cut short is secret to the end of the text.
     always(r"----[- ]BEGIN [A-Z\d ]*PRIVATE KEY(?s:.*?)(?:----[- ]END [A-Z\d ]*-+|\z)"),
     // A password's hash, and a licence key.

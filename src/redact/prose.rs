@@ -113,7 +113,8 @@ fn secret_at(text: &str, previous: Option<&str>, mention: Mention<'_>) -> Option
     } else {
         let is_plain = is_linked || !bare.contains(['=', '(', ':', '/']);
         let is_secret = looks::password(bare) && is_plain && !is_other;
-        (is_secret || is_last_word_of_setting(mention, previous, text)).then(word)
+        (is_secret || is_last_word_of_setting(mention, previous, text))
+            .then(|| quoted.unwrap_or_else(word))
     }
 }
 
@@ -140,7 +141,7 @@ fn is_last_word_of_setting(mention: Mention<'_>, previous: Option<&str>, text: &
     let bare = word.trim_end_matches(['.', ',', '!', ';']);
     let is_value = if let Some(previous) = previous {
         mention.secrecy == Secrecy::Password
-            && (previous == "is" || previous.ends_with(':'))
+            && (previous == "is" || previous.strip_suffix(':').is_some_and(|it| !is_state(it)))
             && (ends_line || bare.len() < word.len())
     } else {
         let starts_line = mention.indent().is_some() && !mention.name.contains(char::is_uppercase);

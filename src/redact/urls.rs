@@ -19,8 +19,10 @@ pub(super) fn find(text: &str, edits: &mut Edits) {
 /// The password in what follows a URL's `://`. People paste passwords unescaped, so it may hold
 /// `@`, `/`, `?` or `#`.
 fn url_password(address: &str) -> Option<Range<usize>> {
-    let ends_url = |c: char| c.is_whitespace() || c == '"';
-    let ends_host = |c: char| ends_url(c) || matches!(c, '/' | '?' | '#');
+    /// The end of a string or an attribute, and the next URL, which keeps a text full of them linear.
+    const ENDS: [&str; 3] = ["\",", "\">", "://"];
+
+    let ends_host = |c: char| c.is_whitespace() || matches!(c, '"' | '/' | '?' | '#');
 
     let user = address.split(|c| c == ':' || c == '[' || ends_host(c)).next()?;
     let rest = address[user.len()..].strip_prefix(':')?;
@@ -28,10 +30,12 @@ fn url_password(address: &str) -> Option<Range<usize>> {
     if after_port.len() < rest.len() && after_port.starts_with(ends_host) {
         return None;
     }
-    // Stopping at the next URL keeps a text full of them linear.
+
     let signs = rest
         .char_indices()
-        .take_while(|&(at, c)| !(ends_url(c) || (c == ':' && rest[at..].starts_with("://"))))
+        .take_while(|&(at, c)| {
+            !c.is_whitespace() && !ENDS.iter().any(|end| rest[at..].starts_with(end))
+        })
         .filter(|&(_, c)| c == '@');
     let mut end = None;
     for (at, _) in signs {

@@ -75,7 +75,7 @@ impl<'a> Value<'a> {
                     line_below_length(text)
                 }
                 _ => text[enclosed..enclosed + rest.bare_length(is_open_ended)]
-                    .trim_end_matches([' ', ',', ';'])
+                    .trim_end_matches([' ', ',', ';', '}'])
                     .len(),
             }
     }
@@ -159,7 +159,9 @@ fn starts_field(text: &str, layout: Layout) -> bool {
         }
         // `User Id=`, in a connection string.
         Layout::Equals => {
-            text.starts_with(';') && next.split_once('=').is_some_and(|(it, _)| looks::label(it))
+            text.starts_with(';')
+                && name.starts_with(char::is_uppercase)
+                && next.split_once('=').is_some_and(|(it, _)| looks::label(it))
         }
         _ => {
             text.starts_with(',')

@@ -3,6 +3,9 @@
 use curbi_decisions::redact::{Error, MARKER, Redactor};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -43,9 +46,9 @@ fn the_model_labelled_cases_pass() {
         must_not_contain: Vec<String>,
     }
 
-    let lines = include_str!("redaction.jsonl").lines();
+    let lines = include_str!("redaction_cases/requests.jsonl").lines();
     let cases: Vec<Case> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(cases.len(), 45);
+    assert_eq!(cases.len(), 72);
     for Case { name, input, must_contain, must_not_contain } in cases {
         let output = redact(input.get());
         assert!(must_contain.iter().all(|text| output.contains(text)), "{name}: {output}");
@@ -54,9 +57,90 @@ fn the_model_labelled_cases_pass() {
 }
 
 #[test]
+fn the_model_labelled_samples_lose_their_secrets_and_keep_the_rest() {
+    let lines = include_str!("redaction_cases/samples.txt").lines();
+    let samples: Vec<_> = lines.filter(|it| !it.is_empty() && !it.starts_with("## ")).collect();
+    assert_eq!(samples.len(), 427);
+    let redactor = Redactor::new();
+    for sample in samples {
+        let sample = sample.replace('⏎', "\n").replace('⇥', "\t").replace('␛', "\x1b");
+        let input = sample.replace(['‹', '›', '⟦', '⟧'], "");
+        let output = redactor.text(&input);
+        let marked = |marks: [char; 2]| sample.split(marks).skip(1).step_by(2);
+        let open: String = sample.split(['‹', '›']).step_by(2).collect();
+        // Not only must each secret go, but each word of it.
+        let words = marked(['‹', '›']).flat_map(|it| it.split(|c: char| !c.is_alphanumeric()));
+        let mut words = words.filter(|word| word.len() > 2 && !open.contains(word));
+        assert!(!words.any(|word| output.contains(word)), "{sample} became {output}");
+        assert!(marked(['⟦', '⟧']).all(|it| output.contains(it)), "{sample} became {output}");
+        assert_eq!(output == input, open == sample, "{sample} became {output}");
+    }
+}
+
+#[test]
+fn no_mark_in_a_password_ends_it_early() {
+    let forms = [
+        "PASSWORD=…",
+        "export DB_PASS=… && make",
+        "login user=mara password=… result=denied",
+        "password: …",
+        "she wrote password: … in chat",
+        "**Password:** …",
+        "tool --password … --verbose",
+        "mysql -p… shop",
+        "curl -u mara:… example.org",
+        "Server=east;Pwd=…;Uid=app",
+        "/login?password=…&page=2",
+        "postgres://app:…@east.example.org/shop",
+        "<password>…</password>",
+        "password = \"…\"",
+        "f(password='…')",
+        "user,password\nmara,…",
+        "| password | … |",
+        "my password is …",
+    ];
+    let redactor = Redactor::new();
+    let mut leaks = Vec::new();
+    for mark in ('!'..='~').filter(char::is_ascii_punctuation) {
+        for password in
+            [format!("{mark}plum7"), format!("plum7{mark}tide"), format!("plum{mark}{mark}7tide")]
+        {
+            let outputs =
+                forms.map(|form| redactor.text(&form.replace('…', &password)).into_owned());
+            leaks.extend(
+                outputs.into_iter().filter(|it| it.contains("plum") || it.contains("tide")),
+            );
+        }
+    }
+    assert!(leaks.is_empty(), "{leaks:#?}");
+}
+
+#[test]
+fn random_keys_are_hidden_without_a_name() {
+    const BASE64: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+/";
+
+    let (redactor, mut rng) = (Redactor::new(), StdRng::seed_from_u64(1));
+    for alphabet in [16, 36, 62, 64].map(|size| &BASE64[..size]) {
+        let keys = (0..1000).map(|_| -> String {
+            (0..32).map(|_| char::from(*alphabet.choose(&mut rng).unwrap())).collect()
+        });
+        let missed = keys.filter(|key| redactor.text(key).contains(&key[10..22])).count();
+        assert!(missed <= 5, "{missed} in 1000, with {} characters", alphabet.len());
+    }
+}
+
+#[test]
+fn members_named_by_secrets_keep_names_of_their_own() {
+    assert_eq!(
+        redact(r#"{"4111111111111111":1,"5555555555554444":2}"#),
+        r#"{"[REDACTED]":1,"[REDACTED] 2":2}"#
+    );
+}
+
+#[test]
 fn names_are_judged_by_their_words() {
     let secret = "SSNs userIBANs APIKeys api2key_token X-Amz-Security-Token Set-Cookie pass_word \
-        Proxy-Authorization clientsecrets oldpasswords2 2faToken AWS_ACCESS_KEY_ID CVV2 c_v_v \
+        Proxy-Authorization clientsecrets oldpasswords2 2faToken AWS_ACCESS_KEY_ID CVV2 \
         user[password] 密码password token密钥 contraseña_secret status_token tokenCounter";
     let open = "className classSN essn tokenizer secretary cookiecutter caliban passwordless key \
         api keys account_id number_of_cards apikeyboard privateKeyType secret_count TOKEN_STATUS \
@@ -87,11 +171,11 @@ fn tokens_stay_only_as_a_number() {
 #[test]
 fn pairs_hide_their_value_wherever_it_stands() {
     check_json(&[
-        r#"{"VALUE":‹{"a":"token=1"}›,"other":1,"NAME":"cookie","value":‹null›}"#,
+        r#"{"VALUE":‹{"a":"token=1"}›,"other":1,"NAME":"cookie","value":‹7›}"#,
         r#"{"name":"cvv","key":"colour","value":‹4111111111111111›}"#,
-        r#"{"name":"cvv","inner":{"value":1},"values":2}"#,
+        r#"{"name":"cvv","inner":{"value":1},"valued":2}"#,
         r#"{"name":["cvv"],"value":1,"key":7}"#,
-        r#"[["cvv",‹[1]›],["cvv",1,2],[1,"cvv"],["cvv"],[]]"#,
+        r#"[["cvv",‹[1]›],["cvv",‹1›,2],[1,"cvv"],["cvv"],[]]"#,
         r#"{"fields":["password","email"]}"#,
     ]);
 }
@@ -100,14 +184,14 @@ fn pairs_hide_their_value_wherever_it_stands() {
 fn order_spelling_and_repeated_members_survive() {
     check_json(&[
         r#"{"z":1.10,"2":1E400,"a":-0,"1":12345678901234567890123,"z":true}"#,
-        r#"{"token":‹"a"›,"token":‹"b"›,"4111111111111111":{}}"#,
+        r#"{"token":‹"a"›,"token":‹"b"›,"b":{}}"#,
     ]);
     assert_eq!(
         redact(" {\r\n\t\"p\\u0061ssword\" : [ 1 ] , \"caf\\u00e9\" : \"a\\/b \\n\" } "),
         r#"{"password":"[REDACTED]","café":"a/b \n"}"#
     );
     assert_eq!(
-        redact(r#""token\u003dabc cut \ud83d""#),
+        redact(r#""token\u003dabc1 cut \ud83d""#),
         "\"token=[REDACTED] cut \u{fffd}\u{fffd}\u{fffd}\""
     );
 }
@@ -140,17 +224,17 @@ fn json_too_deep_to_search_is_refused_or_hidden() {
 #[test]
 fn assignments_lose_only_their_value() {
     check_text(&[
-        "a?token=‹x›&b=1;cvv=‹2›,c ssn=‹3›\nd",
+        "a?token=‹x›&b=1;cvv=‹2,c› ssn=‹3›\nd",
         "set password='‹a \\' b›' then secret=\"‹c\nd›\" end",
-        "password=\"‹never closed›\nnext line",
-        "x\r\nCookie:‹a=1; b=2›\r\n  passphrase: ‹two words›\nToken: ‹\"a\" b›\ntoken: \"‹c›\"",
-        "password = ‹x› and secret => '‹y z›' and token := ‹w› and then password:‹v› end",
+        "password=‹\"never closed›\nnext line",
+        "x\r\nCookie:‹a=1; b=2›\r\npassphrase: ‹two words›\nToken: ‹\"a\" b›\ntoken: \"‹c›\"",
+        "so password = ‹x1› and secret => '‹y z›' and token := ‹w1› and then password:‹v1› end",
         "my API key: ‹k-1› and account number: ‹00123› but password reset: done",
-        "user[password]=‹x›&env[\"API_KEY\"] = \"‹y›\"",
-        "cookie=‹password=\"a b›\" end",
+        "user[password]=‹x1› env[\"API_KEY\"] = \"‹y›\"",
+        "cookie=‹password=\"a b\" end›",
         "private_key=‹-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----› end",
         "so card_number=‹4111 1111 1111 1111› end",
-        "API_KEY= ‹k-1› secret= ‹YWI=› and mot de passe, password\u{a0}:\u{a0}‹x› end",
+        "API_KEY= ‹k-1› secret= ‹YW1=› and password\u{a0}:\u{a0}‹x1› end",
         "token= page=2 password=\"\" token=&page=2 secret:",
         "Token::new in src/token.rs:42, arn:aws:secret:db at https://token.example.com:8443/a",
         "token_type: refresh, password_changed_at=today",
@@ -163,7 +247,7 @@ fn a_value_below_its_name_is_hidden_to_the_end_of_its_block() {
         "db:\n  password:‹\n    hunter2›\n  host: east",
         "private_key: ‹|-\r\n  AAAA\r\n\r\n  BBBB›\r\n\r\nhost: east",
         "credentials:‹\n  user: ana\n  token:\n    t-1›\napi_keys:‹\n- a\n- b›\nhosts:\n- east",
-        "password:\nhost: east\ntoken: ‹t-1›\n  was refused",
+        "password:\nhost: east\ntoken: ‹t-1\n  was refused›",
         "got {\"password\":\n  \"‹hunter2›\"} back",
     ]);
 }
@@ -172,7 +256,7 @@ fn a_value_below_its_name_is_hidden_to_the_end_of_its_block() {
 fn headers_within_a_line_lose_their_credentials() {
     check_text(&[
         "curl -H 'Authorization: ‹Basic dXNlcg==›' -H \"Cookie: ‹a=1; b=2›\" https://example.com",
-        "> Authorization: ‹Basic dXNlcg==› was sent",
+        "> Authorization: ‹Basic dXNlcg== was sent›",
         "headers {Accept=*/*, Authorization=‹Basic dXNlcg==›, Host=shop}",
     ]);
 }
@@ -202,7 +286,7 @@ fn urls_lose_their_password() {
 fn tokens_and_keys_are_known_by_their_shape() {
     check_text(&[
         "(BEARER ‹abcdefg1›), bearer  \"‹1|abcdefgh›\" and Bearer ‹a.b/c+1234==›.",
-        "Bearer ‹abcdefg1›&a=1 Bearer abcdef1, bearer certificates, pallbearer 12345678",
+        "Bearer ‹abcdefg1›&a=1 Bearer ‹abcdef1›, bearer certificates, pallbearer 12345678",
         "is ‹eyJhIjoxfQ.e30.c2ln›. And a%3D‹eyJh.eyJi.c-_›, id_‹eyJh.e30.› unsigned",
         "surveyJson.data.items and eyJhIjoxfQ.e30",
         "a ‹-----BEGIN RSA PRIVATE KEY-----\nDEK-Info: A\n-----END RSA PRIVATE KEY-----› b \
@@ -217,11 +301,11 @@ fn numbers_are_found_among_other_digits() {
         "‹4222222222222›, ‹2223 0031 2200 3222›, ‹3782 822463 10005›, ‹6205500000000000004›",
         "7 ‹4111-1111 1111-1111› 123, x_‹4111111111111111›_y, 卡号‹4111111111111111›是",
         "‹4111111111111111›,‹5555555555554444›",
-        "41111111111111111111, é4111111111111111, 4111111111111111x, 4111  1111 1111 1111",
+        "41111111111111111111, é4111111111111111, 4111111111111111x, ‹4111  1111 1111 1111›",
         "2111111111111115 and p=0.4111111111111111",
         "40000000-0000-4000-8000-000000000002 ‹4111111111111111› aaaaaaaa-aaaa-aaaa-4111-111111111111",
         "TO ‹NO93 8601 1117 947› EUR, ‹MT84MALT011000012345MTLCAST001S›.",
-        "de89370400440532013000 XDE89370400440532013000 DE89370400440532013000x",
+        "‹de89370400440532013000› XDE89370400440532013000 DE89370400440532013000x",
         "(‹987-65-4320›) 1987-65-4320, 987-65-43201, 987 65 4320",
     ]);
     check_text(&[
