@@ -16,7 +16,7 @@ const SIZE: usize = 1 << 20;
 const ROUNDS: usize = 7;
 
 /// Pieces that, repeated, make one rule after another look as far as it can.
-const HOSTILE: [(&str, &str); 24] = [
+const HOSTILE: [(&str, &str); 25] = [
     ("digits", "4"),
     ("spaced-digits", "4 "),
     ("iban-starts", "DE89 "),
@@ -40,6 +40,7 @@ const HOSTILE: [(&str, &str); 24] = [
     ("encodings", "%252541"),
     ("commands", "mysql -"),
     ("paths", "aB3/"),
+    ("unclosed-objects", " {\"a\":"),
     ("unclosed-pem", "-----BEGIN PRIVATE KEY-----"),
 ];
 

@@ -13,7 +13,7 @@ use serde::de::{IgnoredAny, Visitor};
 use smallvec::SmallVec;
 
 use super::edits::Edits;
-use super::named::NAME_FIELDS;
+use super::mention::NAME_FIELDS;
 use super::names::{self, Names, Secrecy};
 use super::{Error, MARKER, find_shapes, looks, numbers, patterns, random, redact_string};
 

@@ -48,7 +48,7 @@ pub(super) fn label(text: &str) -> bool {
         && letters.chars().all(|c| c.is_alphabetic() || matches!(c, ' ' | '_' | '-' | '.' | '#'))
 }
 
-fn letter_touches_digit(word: &str) -> bool {
+pub(super) fn letter_touches_digit(word: &str) -> bool {
     word.as_bytes().array_windows().any(|[a, b]| {
         (a.is_ascii_alphabetic() && b.is_ascii_digit())
             || (a.is_ascii_digit() && b.is_ascii_alphabetic())

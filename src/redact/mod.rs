@@ -14,18 +14,25 @@
 //! A secret is known by its name or by its shape, and where its end is in doubt, more is hidden.
 //! Time and memory are linear in the input. `docs/redaction.md` lists the rules.
 
+// `json` walks a document, and hands each string to `secrets`. There, `named` follows each secret
+// name to its value, and `find_shapes` finds the secrets that have no name.
+
 #![allow(
     clippy::indexing_slicing,
     clippy::string_slice,
     reason = "offsets come from searching the same text"
 )]
 
+mod assignments;
+mod blocks;
 mod decoded;
 mod edits;
+mod embedded;
 mod json;
 #[cfg(feature = "cli")]
 mod lines;
 mod looks;
+mod mention;
 mod named;
 mod names;
 mod numbers;
@@ -126,7 +133,10 @@ fn redact_string<'a>(text: &'a str, names: &Names, depth: json::Depth) -> Cow<'a
             Err(Error::NotJson(_)) => {}
         }
     }
-    secrets(text, names, DECODINGS).apply(text)
+    match embedded::redact(text, names, depth) {
+        Cow::Borrowed(_) => secrets(text, names, DECODINGS).apply(text),
+        Cow::Owned(text) => secrets(&text, names, DECODINGS).apply(&text).into_owned().into(),
+    }
 }
 
 /// Each rule reads the whole text, so that one secret's end cannot mask another's start. For the

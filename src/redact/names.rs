@@ -65,113 +65,35 @@ const LISTED: [(Secrecy, Position, &str); 6] = [
 const ENDINGS: [&str; 8] = ["password", "passwd", "secret", "token", "pass", "pw", "pwd", "key"];
 
 /// Words that end so by chance.
-const EVERYDAY_WORDS: [&str; 16] = [
-    "bypass",
-    "compass",
-    "encompass",
-    "overpass",
-    "surpass",
-    "trespass",
-    "underpass",
-    "donkey",
-    "hockey",
-    "hotkey",
-    "jockey",
-    "mickey",
-    "monkey",
-    "turkey",
-    "turnkey",
-    "whiskey",
+#[rustfmt::skip]
+const EVERYDAY_WORDS: &[&str] = &[
+    "bypass", "compass", "donkey", "encompass", "hockey", "hotkey", "jockey", "mickey", "monkey",
+    "overpass", "surpass", "trespass", "turkey", "turnkey", "underpass", "whiskey",
 ];
 
 /// Last words that make a name a fact about a secret, as in `token_type`.
-const FACTS: [&str; 24] = [
-    "amount",
-    "at",
-    "attempts",
-    "changed",
-    "check",
-    "count",
-    "date",
-    "enabled",
-    "expires",
-    "expiry",
-    "file",
-    "length",
-    "method",
-    "policy",
-    "reason",
-    "requested",
-    "required",
-    "result",
-    "status",
-    "stdin",
-    "type",
-    "usage",
-    "valid",
-    "verified",
+#[rustfmt::skip]
+const FACTS: &[&str] = &[
+    "amount", "at", "attempts", "changed", "check", "count", "date", "enabled", "expires", "expiry",
+    "file", "length", "method", "policy", "reason", "requested", "required", "result", "status",
+    "stdin", "type", "usage", "valid", "verified",
 ];
 
 /// Words that make a following `key` or `pass` harmless. After any other, as in `STRIPE_KEY`, it
 /// is secret.
-const HARMLESS_KINDS: [&str; 27] = [
-    "boarding",
-    "cache",
-    "config",
-    "day",
-    "dedup",
-    "field",
-    "file",
-    "foreign",
-    "group",
-    "i18n",
-    "idempotency",
-    "issue",
-    "lookup",
-    "message",
-    "object",
-    "order",
-    "parent",
-    "partition",
-    "primary",
-    "project",
-    "public",
-    "range",
-    "routing",
-    "row",
-    "season",
-    "sort",
-    "unique",
+#[rustfmt::skip]
+const HARMLESS_KINDS: &[&str] = &[
+    "boarding", "cache", "config", "day", "dedup", "field", "file", "foreign", "group", "i18n",
+    "idempotency", "issue", "lookup", "message", "object", "order", "parent", "partition",
+    "primary", "project", "public", "range", "routing", "row", "season", "sort", "unique",
 ];
 
 /// Last words that say that a value identifies something, however random it looks.
-const IDENTIFIERS: [&str; 26] = [
-    "charge",
-    "checksum",
-    "commit",
-    "commits",
-    "digest",
-    "etag",
-    "hash",
-    "id",
-    "ids",
-    "invoice",
-    "invoices",
-    "md",
-    "order",
-    "orders",
-    "parcel",
-    "ref",
-    "reference",
-    "revision",
-    "sha",
-    "sku",
-    "span",
-    "ticket",
-    "trace",
-    "tracking",
-    "transaction",
-    "uuid",
+#[rustfmt::skip]
+const IDENTIFIERS: &[&str] = &[
+    "charge", "checksum", "commit", "commits", "digest", "etag", "hash", "id", "ids", "invoice",
+    "invoices", "md", "order", "orders", "parcel", "ref", "reference", "revision", "sha", "sku",
+    "span", "ticket", "trace", "tracking", "transaction", "uuid",
 ];
 
 impl Secrecy {
@@ -188,7 +110,7 @@ impl Secrecy {
 
 /// Whether `name` is like `order_id` or `sha256`.
 pub(super) fn is_identifier(name: &str) -> bool {
-    Words::of(name.trim_end_matches(|c: char| c.is_ascii_digit())).has_from_end(0, &IDENTIFIERS)
+    Words::of(name.trim_end_matches(|c: char| c.is_ascii_digit())).has_from_end(0, IDENTIFIERS)
 }
 
 /// The built-in names, and those that the host added.
@@ -289,7 +211,7 @@ impl Names {
         // So that an added name such as `blood_type` is not taken for a fact.
         if self.is_added(words, count) {
             return Secrecy::Secret;
-        } else if words.has_from_end(0, &FACTS) {
+        } else if words.has_from_end(0, FACTS) {
             return Secrecy::Open;
         }
         let is_numbered = words.joined().last().is_some_and(u8::is_ascii_digit);
@@ -304,7 +226,7 @@ impl Names {
                     secrecy.max(match self.listed(words.span(start..end), end - start == 1) {
                         Some((secrecy, Position::Anywhere)) => secrecy,
                         Some((secrecy, Position::Whole)) if count == 1 => secrecy,
-                        Some(_) if words.has_from_end(count - start, &HARMLESS_KINDS) => {
+                        Some(_) if words.has_from_end(count - start, HARMLESS_KINDS) => {
                             Secrecy::Open
                         }
                         Some((_, Position::Last))

@@ -50,7 +50,7 @@ const PATTERNS: &[Pattern] = &[
         looks::password,
     ),
     always(r"(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp)OPTIONS)\w+/([^\s@]+)"),
-    always(r"(?m)^[\w.*-]+:(?:\d{4,5}|\*):[A-Za-z_*][\w-]*:[\w*-]+:(\S+)"),
+    always(r"(?:^|[\s\x22])[\w.*-]+:(?:\d{4,5}|\*):[A-Za-z_*][\w-]*:[\w*-]+:(\S+)"),
     always(r"\bWIFI:(?:[A-Z]:[^;\n]*;)*?P:((?:\\.|[^;\n])+)"),
     // Code and SQL that give a password by its position.
     always(

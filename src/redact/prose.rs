@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::named::Mention;
+use super::mention::Mention;
 use super::names::{self, Secrecy};
 use super::values::{Layout, Value};
 use super::{first_word, line_length, looks, window};
@@ -47,16 +47,11 @@ pub(super) fn find(mention: Mention<'_>, mut found: impl FnMut(Range<usize>)) {
     for _ in 0..MOST_WORDS {
         let text = rest.trim_start().trim_start_matches(['(', '[', '*', '#']);
         let is_below = rest[..rest.len() - text.len()].contains('\n');
-        let goes_on = match previous {
-            // In a transcript, one speaker asks for the secret and the next gives it.
-            _ if is_below && is_speaker(first_word(text)) => true,
-            Some(word) => {
-                !word.ends_with(['.', '!', ';'])
-                    && (!is_below || is_link(word) || mention.is_heading())
-            }
-            None => !is_below || mention.is_heading(),
-        };
-        if text.is_empty() || !goes_on {
+        let has_ended = previous.is_some_and(|word| word.ends_with(['.', '!', ';']))
+            || (is_below && !previous.is_some_and(is_link) && !mention.is_heading());
+        // In a transcript, one speaker asks for the secret and the next gives it.
+        let is_reply = is_below && is_speaker(first_word(text));
+        if text.is_empty() || (has_ended && !is_reply) {
             return;
         }
         let mut length = first_word(text).len();
@@ -92,9 +87,8 @@ fn secret_at(text: &str, previous: Option<&str>, mention: Mention<'_>) -> Option
     let quoted = Value::new(window(text, LONGEST_QUOTED), Layout::Word).quoted();
     let bare = first_word(text).trim_end_matches(['.', ',', ';', ':', ')', ']', '?', '!']);
     let word = || {
-        0..text[..Value::new(text, Layout::Word).length()]
-            .trim_end_matches(['.', ',', ')', ']'])
-            .len()
+        let word = &text[..Value::new(text, Layout::Word).length()];
+        0..word.trim_end_matches(['.', ',', ')', ']']).len()
     };
     if mention.secrecy <= Secrecy::UnlessNumber {
         let is_secret = is_linked
@@ -105,14 +99,15 @@ fn secret_at(text: &str, previous: Option<&str>, mention: Mention<'_>) -> Option
     }
     let may_be_number =
         previous.is_none_or(|it| matches!(it, "is" | "it's" | "was" | "to") || it.ends_with(':'));
-    let is_other = previous.is_some_and(|it| PLACES.contains(&it) || names::is_identifier(it));
+    let is_place_or_id =
+        previous.is_some_and(|it| PLACES.contains(&it) || names::is_identifier(it));
     if is_linked && quoted.is_some() {
         quoted
     } else if may_be_number && let Some(length) = digits_length(text) {
         Some(0..length)
     } else {
-        let is_plain = is_linked || !bare.contains(['=', '(', ':', '/']);
-        let is_secret = looks::password(bare) && is_plain && !is_other;
+        let is_code = !is_linked && bare.contains(['=', '(', ':', '/']);
+        let is_secret = looks::password(bare) && !is_code && !is_place_or_id;
         (is_secret || is_last_word_of_setting(mention, previous, text))
             .then(|| quoted.unwrap_or_else(word))
     }
@@ -137,8 +132,8 @@ fn digits_length(text: &str) -> Option<usize> {
 fn is_last_word_of_setting(mention: Mention<'_>, previous: Option<&str>, text: &str) -> bool {
     let word = first_word(text);
     let rest = window(&text[word.len()..], 8);
-    let ends_line = rest[..line_length(rest)].trim().is_empty() || word.ends_with(';');
-    let bare = word.trim_end_matches(['.', ',', '!', ';']);
+    let ends_line = rest[..line_length(rest)].trim().is_empty() || word.ends_with([';', '"']);
+    let bare = word.trim_end_matches(['.', ',', '!', ';', '"']);
     let is_value = if let Some(previous) = previous {
         mention.secrecy == Secrecy::Password
             && (previous == "is" || previous.strip_suffix(':').is_some_and(|it| !is_state(it)))

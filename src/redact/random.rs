@@ -3,45 +3,26 @@
 use std::ops::Range;
 
 use super::edits::Edits;
-use super::{names, window_before};
+use super::{looks, names, window_before};
 
 /// The fewest characters of a key. Order numbers and booking codes are shorter.
 const SHORTEST: usize = 16;
 
 /// Prefixes that payment and model vendors give to the ids of objects.
-const ID_PREFIXES: [&str; 24] = [
+#[rustfmt::skip]
+const ID_PREFIXES: &[&str] = &[
     "acct", "call", "card", "ch", "chatcmpl", "cus", "dp", "evt", "in", "inv", "msg", "ord", "pay",
     "pi", "pm", "po", "price", "prod", "re", "req", "resp", "sub", "toolu", "txn",
 ];
 
 /// For each letter from `a` to `z`, the letters that often follow it in words.
-const FOLLOWERS: [&str; 26] = [
-    "bcdfgiklmnprstuvwxy",
-    "aeilorsuy",
-    "acehiklortuy",
-    "adeilorsuy",
-    "abcdefgilmnpqrstvwxy",
-    "aefilortuy",
-    "aeghilnorsu",
-    "aeimortuy",
-    "abcdefgklmnoprstvxz",
-    "aeosu",
-    "aeins",
-    "adefilostuy",
-    "abeilmopsuy",
-    "acdefgiklnostuvy",
-    "abcdfgiklmnoprstuvwxy",
-    "adehiloprstu",
-    "u",
-    "acdefgiklmnorstuvy",
-    "acehiklopstuwy",
-    "acehiloprstuwy",
-    "abcdefgilmnprst",
-    "aeio",
-    "aehinor",
-    "cept",
-    "elmnops",
-    "aeo",
+#[rustfmt::skip]
+const FOLLOWERS: &[&str] = &[
+    "bcdfgiklmnprstuvwxy", "aeilorsuy", "acehiklortuy", "adeilorsuy", "abcdefgilmnpqrstvwxy",
+    "aefilortuy", "aeghilnorsu", "aeimortuy", "abcdefgklmnoprstvxz", "aeosu", "aeins",
+    "adefilostuy", "abeilmopsuy", "acdefgiklnostuvy", "abcdfgiklmnoprstuvwxy", "adehiloprstu", "u",
+    "acdefgiklmnorstuvy", "acehiklopstuwy", "acehiloprstuwy", "abcdefgilmnprst", "aeio", "aehinor",
+    "cept", "elmnops", "aeo",
 ];
 
 pub(super) fn find(text: &str, edits: &mut Edits) {
@@ -97,9 +78,7 @@ fn is_key(run: &str) -> bool {
 
     let is_random = |piece: &str| match piece.len() {
         ..SHORTEST => false,
-        length if is_hex(piece) => {
-            length >= SHORTEST_HEX && piece.contains(|c: char| c.is_ascii_alphabetic())
-        }
+        length if is_hex(piece) => length >= SHORTEST_HEX && looks::letter_touches_digit(piece),
         SHORTEST..SHORTEST_IN_ONE_CASE => is_jumbled(piece),
         _ => oddness(piece) >= 4,
     };

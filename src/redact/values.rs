@@ -44,7 +44,8 @@ impl<'a> Value<'a> {
         let (opening, Some(length)) = quoted(text)? else { return None };
         let after = &text[2 * opening + length..];
         let next = after.trim_start_matches(BLANKS);
-        let is_joined = next.starts_with(['+', '"', '\'']) || next.starts_with(". ");
+        let is_joined =
+            next.starts_with(['+', '"', '\'']) || next.starts_with(". ") || next.starts_with("-> ");
         let is_whole = match self.layout {
             Layout::Line { .. } => next.is_empty() || next.starts_with(['\r', '\n', ',', ';', '#']),
             _ => ends_value(after) && !is_joined,

@@ -78,6 +78,14 @@ fn the_model_labelled_samples_lose_their_secrets_and_keep_the_rest() {
 }
 
 #[test]
+fn json_in_a_log_line_is_searched_as_json() {
+    check_text(&[
+        r#"INFO ran {"args": ["curl", "-u", "‹ana:plum›"]} in 3 ms"#,
+        r#"tool said "user,pin\nana,‹4821›" and {"cut": "login(\"ana\", \"‹plum›\")""#,
+    ]);
+}
+
+#[test]
 fn no_mark_in_a_password_ends_it_early() {
     let forms = [
         "PASSWORD=…",
@@ -264,9 +272,9 @@ fn headers_within_a_line_lose_their_credentials() {
 #[test]
 fn fragments_of_json_and_code_are_searched() {
     check_text(&[
-        r#"failed: {"user":"ana","password":"‹a, b›","cvv":‹737›} at noon"#,
+        r#"failed: {"user":"ana","password":"‹a, b›","cvv":‹737›,} at noon"#,
         r#"failed: {\"user\":\"ana\",\"password\":\"‹a \\\" b›\"} at noon"#,
-        r#"got {"credentials": ‹{"a": "}", "b": ["c"]}›, "id": 7} back"#,
+        r#"got {"credentials": ‹{"a": "}", "b": ["c"]}›, "id": 7,} back"#,
         r#"{"id": 7, "api_keys": ‹["a", "b›"#,
         "{'user': 'ana', 'api_key': '‹a›'}",
         "{\"token\":\"‹a›\"}\n{\"token\":\"‹b›\"}",
