@@ -1,7 +1,7 @@
 //! Reading files as people save them, and replacing them without a moment of loss.
 
 use std::io::Read;
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 use std::{
     fs, io,
     path::{Path, PathBuf},
@@ -19,7 +19,7 @@ pub(crate) fn decoded(bytes: impl Read) -> impl Read {
 ///
 /// A symbolic link stays a link and its target is replaced, with the permissions that it had. A
 /// stream, such as `/dev/stdout`, is written to and left in place.
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
@@ -51,13 +51,13 @@ pub(crate) fn check_replaceable(path: &Path) -> io::Result<()> {
 }
 
 /// Whether `path` is a device, a pipe, or something that this process already has open.
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 pub(crate) fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| !found.is_file()) || descriptor(path).is_some()
 }
 
 /// The number of the descriptor that `path` leads to, as `/dev/stdout` leads to `/dev/fd/1`.
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 fn descriptor(path: &Path) -> Option<u32> {
     /// Linux gives up here too.
     const MOST_LINKS: usize = 40;
@@ -70,7 +70,7 @@ fn descriptor(path: &Path) -> Option<u32> {
     names.find(is_there)?.file_name()?.to_str()?.parse().ok()
 }
 
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 fn replacement(path: &Path) -> io::Result<atomic_write_file::AtomicWriteFile> {
     // A link to a file that is not there yet cannot be canonicalized, but it can be read.
     let target = fs::canonicalize(path)
@@ -82,7 +82,7 @@ fn replacement(path: &Path) -> io::Result<atomic_write_file::AtomicWriteFile> {
     atomic_write_file::AtomicWriteFile::open(target)
 }
 
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 fn buffered(
     file: &mut dyn io::Write,
     write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,

@@ -20,7 +20,8 @@
 //! | `policy-file` | `PolicyFile` and `Gate::from_file`: policies in JSON or YAML, as people save them |
 //! | `log` | `log`: a receipt log that survives crashes and shows tampering |
 //! | `flow` | `flow` and `redact`: a second judgment for doubtful holds, with secrets removed |
-//! | `eval` | `eval`, `calibrate` and `html`: tests a model, and chooses its threshold |
+//! | `calibrate` | `calibrate` and `data`: chooses a threshold with a guarantee, with no HTTP and no plots |
+//! | `eval` | `eval` and `html`: tests a model, and draws the pages. It turns on `calibrate` |
 //! | `cli` | the `curbi` command, with all of the above |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -41,7 +42,7 @@ pub mod stream;
 mod text;
 mod word;
 
-#[cfg(feature = "eval")]
+#[cfg(feature = "calibrate")]
 pub mod calibrate;
 #[cfg(feature = "conformance")]
 pub mod conformance;

@@ -164,7 +164,7 @@ impl PolicyFile {
     }
 
     /// The decoded text, and whether it is YAML.
-    #[cfg(feature = "eval")]
+    #[cfg(feature = "calibrate")]
     pub(crate) fn source(&self) -> (&str, bool) {
         (&self.text, self.is_yaml)
     }

@@ -47,7 +47,7 @@ impl Digest {
         &self.0
     }
 
-    #[cfg(any(feature = "eval", feature = "log"))]
+    #[cfg(any(feature = "calibrate", feature = "log"))]
     pub(crate) fn finish(hasher: Sha256) -> Self {
         Self(hasher.finalize().into())
     }
