@@ -1,7 +1,7 @@
 //! Times the whole check beside the SHA-256 that it cannot avoid, and beside a plain port.
 //!
 //! `cargo bench --bench ratios -- DIR` times each folder in DIR that holds a `policy.json`, a
-//! `request.json` and a `response.json`. Without DIR it makes its own.
+//! `request.json` and a `response.json`. Without DIR it makes its own, and also times many in rotation.
 
 mod workload;
 
@@ -10,23 +10,42 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use serde_json::Value;
-use workload::{Texts, Workload, generate, least_times};
+use workload::generate::{self, Generator, PROSE};
+use workload::{Texts, Workload, least_times};
+
+/// How many different inputs take turns, since one over and over teaches the processor its branches.
+const ROTATION: usize = 64;
 
 fn main() -> io::Result<()> {
     // Cargo adds `--bench`.
-    let workloads = match env::args().skip(1).find(|argument| !argument.starts_with("--")) {
-        Some(folder) => read(Path::new(&folder))?,
-        None => generate::standard().map(|(name, texts)| (name.to_owned(), texts)).into(),
-    };
-    for (name, texts) in workloads {
-        let workload = Workload::new(texts);
-        let [pipeline, floor, baseline] =
-            least_times([&|| drop(black_box(workload.pipeline())), &|| workload.floor(), &|| {
-                baseline(&workload);
-            }]);
-        println!("{name} pipeline={pipeline:.0} floor={floor:.0} baseline={baseline:.0}");
+    if let Some(folder) = env::args().skip(1).find(|argument| !argument.starts_with("--")) {
+        for (name, texts) in read(Path::new(&folder))? {
+            time(&name, &[Workload::new(texts)]);
+        }
+        return Ok(());
+    }
+    let mut generator = Generator::new(PROSE);
+    let mut rotations = generate::standard().map(|(name, _)| (name, Vec::new()));
+    for _ in 0..ROTATION {
+        for ((_, inputs), (_, texts)) in rotations.iter_mut().zip(generator.standard()) {
+            inputs.push(Workload::new(texts));
+        }
+    }
+    for (name, inputs) in rotations {
+        time(name, &inputs[..1]);
+        time(&format!("{name}-x{ROTATION}"), &inputs);
     }
     Ok(())
+}
+
+/// Prints the time for one input, when each of `inputs` is taken in turn.
+fn time(name: &str, inputs: &[Workload]) {
+    let each = |job: fn(&Workload)| move || inputs.iter().for_each(job);
+    let jobs =
+        [|input: &Workload| drop(black_box(input.pipeline())), Workload::floor, baseline].map(each);
+    let [pipeline, floor, baseline] = least_times(jobs.each_ref().map(|job| job as &dyn Fn()))
+        .map(|all| all / inputs.len() as f64);
+    println!("{name} pipeline={pipeline:.0} floor={floor:.0} baseline={baseline:.0}");
 }
 
 /// The floor, and parsing both bodies: what any straightforward port pays before it checks anything.

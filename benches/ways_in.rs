@@ -4,6 +4,7 @@
 
 mod workload;
 
+use std::convert::Infallible;
 use std::fmt::Write as _;
 use std::hint::black_box;
 use std::path::Path;
@@ -11,7 +12,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use criterion::Criterion;
-use curbi_decisions::{Body, Exchange, Gate, SimpleAction, Verdict, normalize_systemone};
+use curbi_decisions::{Action, ActionError, Body, Exchange, Gate, Verdict, normalize_systemone};
 use serde_json::{Value, json};
 use workload::generate::{self, Generator, PROSE};
 use workload::{
@@ -55,6 +56,7 @@ fn main() {
     unhappy_paths(&mut bench, &typical);
     consensus(&mut bench, &typical);
     large_policies(&mut bench, &typical);
+    growth(&mut bench, &typical);
     commands(&mut bench, &typical);
     bench.criterion.final_summary();
     if env::args().any(|argument| argument == "--bench") {
@@ -66,7 +68,32 @@ fn gate(policy: &str) -> Gate {
     Gate::from_json(policy).expect("the policy loads")
 }
 
-fn authorize(gate: &Gate, workload: &Workload) -> Verdict<SimpleAction> {
+#[derive(serde::Serialize)]
+struct Refund {
+    order_id: &'static str,
+    cents: u64,
+}
+
+impl Action for Refund {
+    fn operation(&self) -> &'static str {
+        OPERATION
+    }
+
+    fn subject(&self) -> &str {
+        self.order_id
+    }
+}
+
+const REFUND: Refund = Refund { order_id: "A-1", cents: 2499 };
+
+fn permitted(verdict: Result<Verdict<Refund>, ActionError>) -> Verdict<Refund> {
+    let verdict = verdict.expect("the action can be judged");
+    assert!(verdict.is_permitted(), "{verdict}");
+    verdict
+}
+
+/// The subject, an argument, its limit and the wording are all checked.
+fn authorize(gate: &Gate, workload: &Workload) -> Verdict<Refund> {
     let Texts { request, response, .. } = black_box(&workload.texts);
     let exchange = Exchange::new(
         workload.provider.clone(),
@@ -74,11 +101,7 @@ fn authorize(gate: &Gate, workload: &Workload) -> Verdict<SimpleAction> {
         Body::bytes(response),
         black_box(NOW),
     );
-    let verdict = gate
-        .authorize(SimpleAction::new(OPERATION, "A-1"), &[exchange], NOW)
-        .expect("a known operation");
-    assert!(verdict.is_permitted(), "{verdict}");
-    verdict
+    permitted(gate.authorize(black_box(REFUND), &[exchange], NOW))
 }
 
 fn parse(json: &str) -> Value {
@@ -95,15 +118,26 @@ fn gates(bench: &mut Bench, typical: &Workload) {
             || drop(workload.pipeline()),
         );
     }
-    let mut policy = parse(&typical.texts.policy);
-    policy["gate"] = json!({OPERATION: {"requires": [QUESTION], "subject_at": "/state/order_id"}});
-    let bound = gate(&policy.to_string());
-    bench.compare(
-        "gate, subject_at",
-        || authorize(&bound, typical),
-        "pipeline",
-        || drop(typical.pipeline()),
-    );
+
+    // The gate asks only its guard, so the yardstick is the pipeline on that very exchange, as well
+    // as on the workload's with its ten questions.
+    let (gate, state) =
+        (gate(&typical.texts.policy), parse(&typical.texts.request)["state"].take());
+    let response = parse(&typical.texts.response);
+    let response =
+        json!({"model": response["model"], "answers": {QUESTION: response["answers"][QUESTION]}})
+            .to_string();
+    let mut request = String::new();
+    drop(gate.decide(REFUND, &state, NOW, |asked| {
+        asked.body().clone_into(&mut request);
+        Ok::<_, Infallible>(&response)
+    }));
+    let own = Workload::new(Texts { request, response: response.clone(), ..typical.texts.clone() });
+    let decide = || {
+        permitted(gate.decide(black_box(REFUND), &state, NOW, |_| Ok::<_, Infallible>(&response)))
+    };
+    bench.compare("decide", decide, "pipeline", || drop(typical.pipeline()));
+    bench.compare("decide, beside its own exchange", decide, "pipeline", || drop(own.pipeline()));
 }
 
 fn bodies(bench: &mut Bench, typical: &Workload) {
@@ -220,26 +254,40 @@ fn consensus(bench: &mut Bench, typical: &Workload) {
     );
 }
 
+/// A policy in which the typical guard is one of `count` decisions, each of which is then `linked`.
+fn policy_of(
+    typical: &Workload,
+    count: usize,
+    link: impl Fn(&mut Value, &str, &str, usize),
+) -> String {
+    let mut policy = parse(&typical.texts.policy);
+    let decision = policy["decisions"][QUESTION].clone();
+    for index in 1..count {
+        let (question, operation) = (format!("question_{index}"), format!("operation.{index}"));
+        policy["questions"][&question] = json!("varies");
+        policy["decisions"][&question] = decision.clone();
+        link(&mut policy, &question, &operation, index);
+    }
+    // Parsing has sorted the options.
+    policy["questions"][QUESTION] = json!("varies");
+    policy.to_string()
+}
+
+fn own_entry(policy: &mut Value, question: &str, operation: &str, _: usize) {
+    policy["decisions"][question]["operations"]["eligible"] = json!(operation);
+    policy["gate"][operation] = json!({"requires": [question], "subject_at": "/state/order_id"});
+}
+
 fn large_policies(bench: &mut Bench, typical: &Workload) {
-    let policy_of = |count: usize| {
-        let mut policy = parse(&typical.texts.policy);
-        policy["gate"] = json!({OPERATION: {"requires": [QUESTION]}});
-        for index in 1..count {
-            let (question, operation) = (format!("question_{index}"), format!("operation.{index}"));
-            policy["decisions"][&question] = policy["decisions"][QUESTION].clone();
-            policy["decisions"][&question]["operations"]["eligible"] = json!(operation);
-            policy["gate"][operation] = json!({"requires": [question]});
-        }
-        policy.to_string()
-    };
-    let (large, tenth) = (policy_of(10_000), policy_of(1000));
+    let [large, tenth, single] =
+        [10_000, 1000, 1].map(|count| policy_of(typical, count, own_entry));
     bench.compare(
         "loading 10,000 decisions",
         || gate(&large),
         "loading 1,000",
         || drop(gate(&tenth)),
     );
-    let (large, single) = (gate(&large), gate(&typical.texts.policy));
+    let (large, single) = (gate(&large), gate(&single));
     bench.compare(
         "a verdict under 10,000",
         || authorize(&large, typical),
@@ -248,18 +296,88 @@ fn large_policies(bench: &mut Bench, typical: &Workload) {
     );
 }
 
+/// Loading and one verdict, with thousands of guards, included operations or models that vote.
+fn growth(bench: &mut Bench, typical: &Workload) {
+    let asked = |count: usize| {
+        let (request, response) = (parse(&typical.texts.request), parse(&typical.texts.response));
+        let ids = || {
+            (0..count).map(|n| if n == 0 { QUESTION.to_owned() } else { format!("question_{n}") })
+        };
+        let each = |one: &Value| ids().map(|id| (id, one[QUESTION].clone())).collect::<Value>();
+        let request = json!({"model": request["model"], "state": REFUND, "questions": each(&request["questions"])});
+        vec![[request, json!({"answers": each(&response["answers"])})].map(|body| body.to_string())]
+    };
+    let guards = |count| {
+        let require = |policy: &mut Value, question: &str, _: &str, _| {
+            policy["gate"][OPERATION]["requires"]
+                .as_array_mut()
+                .expect("a list")
+                .push(json!(question));
+        };
+        (policy_of(typical, count, require), asked(count))
+    };
+    let includes = |count| {
+        let chain = |policy: &mut Value, question: &str, operation: &str, index| {
+            own_entry(policy, question, operation, index);
+            let above =
+                if index == 1 { OPERATION.to_owned() } else { format!("operation.{}", index - 1) };
+            policy["gate"][above]["includes"] = json!([operation]);
+        };
+        (policy_of(typical, count, chain), asked(count))
+    };
+    let voters = |count| {
+        let (mut policy, one) = (parse(&policy_of(typical, 1, own_entry)), asked(1).remove(0));
+        let models: Vec<_> = (0..count).map(|n| format!("model-{n}")).collect();
+        let decision = &mut policy["decisions"][QUESTION];
+        decision["pin"] =
+            models.iter().map(|model| json!({"provider": "typesafe", "model": model})).collect();
+        decision["consensus"] = json!({"models": models, "require": "all", "max_divergence": 0});
+        (
+            policy.to_string(),
+            models
+                .iter()
+                .map(|model| one.clone().map(|it| it.replace("jev-1.13.0", model)))
+                .collect(),
+        )
+    };
+    let judge = |(policy, bodies): &(String, Vec<[String; 2]>)| {
+        let exchange = |[request, response]: [String; 2]| {
+            Exchange::new(
+                typical.provider.clone(),
+                Body::owned(request),
+                Body::owned(response),
+                NOW,
+            )
+        };
+        let exchanges: Vec<_> = bodies.iter().cloned().map(exchange).collect();
+        permitted(gate(policy).authorize(REFUND, &exchanges, NOW))
+    };
+    for (name, make) in
+        [("guards", &guards as &dyn Fn(usize) -> _), ("includes", &includes), ("voters", &voters)]
+    {
+        let (large, tenth) = (make(4000), make(400));
+        bench.compare(&format!("4,000 {name}"), || judge(&large), "400", || drop(judge(&tenth)));
+    }
+}
+
 fn commands(bench: &mut Bench, typical: &Workload) {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let Texts { policy, request, response } = &typical.texts;
-    let stream = |request: Value, response: Value| {
-        let exchange = json!({"provider": "typesafe", "request": request, "response": response, "received_at": RECEIVED_AT});
-        let line = json!({"id": 1, "operation": OPERATION, "subject": "A-1", "now": RECEIVED_AT, "exchanges": [exchange]});
-        format!("{line}\n").repeat(LINES)
+    let stream = |request: &str, response: &str| {
+        let exchange = json!({"provider": "typesafe", "request": "REQUEST", "response": "RESPONSE", "received_at": RECEIVED_AT});
+        let line = json!({"id": 1, "operation": OPERATION, "subject": "A-1", "arguments": {"cents": 2499}, "now": RECEIVED_AT, "exchanges": [exchange]});
+        format!("{line}\n")
+            .replace("\"REQUEST\"", request)
+            .replace("\"RESPONSE\"", response)
+            .repeat(LINES)
     };
-    let (texts, objects) =
-        (stream(json!(request), json!(response)), stream(parse(request), parse(response)));
+    let (texts, objects) = (
+        stream(&json!(request).to_string(), &json!(response).to_string()),
+        stream(request, response),
+    );
     for (name, text) in [
         ("policy.json", policy),
+        ("arguments", &json!({"cents": 2499}).to_string()),
         ("request", request),
         ("response", response),
         ("texts", &texts),
@@ -280,7 +398,7 @@ fn commands(bench: &mut Bench, typical: &Workload) {
     }
     let check = format!(
         "check --policy policy.json --operation {OPERATION} --subject A-1 --provider typesafe \
-         --request request --response response --now {RECEIVED_AT}"
+         --arguments arguments --request request --response response --now {RECEIVED_AT}"
     );
     bench.compare(
         "one curbi check",

@@ -38,6 +38,9 @@ mod policy;
 mod receipt;
 mod record;
 mod route;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod starter;
 pub mod stream;
 mod text;
 mod word;

@@ -51,14 +51,7 @@ pub struct Generator {
 
 /// The five standard workloads.
 pub fn standard() -> [(&'static str, Texts); 5] {
-    let mut make = Generator::new(PROSE);
-    [
-        ("small", make.small()),
-        ("typical", make.typical()),
-        ("long-state", make.long_state()),
-        ("many-options", make.many_options()),
-        ("many-questions", make.many_questions()),
-    ]
+    Generator::new(PROSE).standard()
 }
 
 impl Generator {
@@ -69,8 +62,19 @@ impl Generator {
         Self { rng: StdRng::seed_from_u64(seed), words }
     }
 
+    /// One of each workload, with other text at each call.
+    pub fn standard(&mut self) -> [(&'static str, Texts); 5] {
+        [
+            ("small", self.small()),
+            ("typical", self.typical()),
+            ("long-state", self.long_state()),
+            ("many-options", self.many_options()),
+            ("many-questions", self.many_questions()),
+        ]
+    }
+
     fn small(&mut self) -> Texts {
-        let (state, question) = (self.text(8), self.choice(3));
+        let (state, question) = (self.message(4), self.choice(3));
         systemone(&state, &[question])
     }
 
@@ -85,8 +89,7 @@ impl Generator {
                 self.rng.random_bool(0.5)
             )
         }));
-        let state =
-            format!(r#"{{"order_id":"A-1","message":{},"orders":[{orders}]}}"#, self.text(200));
+        let state = format!(r#"{{{ACTION},"message":{},"orders":[{orders}]}}"#, self.text(200));
         let questions: Vec<_> = (0..10)
             .map(|index| match index % 5 {
                 0 => self.choice(3 + index),
@@ -99,13 +102,12 @@ impl Generator {
     }
 
     fn long_state(&mut self) -> Texts {
-        let (state, question) =
-            (format!(r#"{{"document":{}}}"#, self.text(38_000)), self.choice(3));
+        let (state, question) = (self.message(38_000), self.choice(3));
         systemone(&state, &[question])
     }
 
     fn many_options(&mut self) -> Texts {
-        let (state, question) = (self.text(40), self.choice(255));
+        let (state, question) = (self.message(40), self.choice(255));
         systemone(&state, &[question])
     }
 
@@ -134,10 +136,10 @@ impl Generator {
             }
         }
         Texts {
-            policy: policy("openai", "gpt-6-luna"),
+            policy: policy("openai", "gpt-6-luna", &questions[0]),
             request: format!(
                 r#"{{"model":"gpt-6-luna","input":{},"questions":[{}]}}"#,
-                self.text(300),
+                json!(self.message(300)),
                 list(questions)
             ),
             response: format!(r#"{{"model":"gpt-6-luna","answers":[{}],{USAGE}}}"#, list(answers)),
@@ -192,6 +194,11 @@ impl Generator {
         hundredths.into_iter().map(|share: u8| f64::from(share) / 100.0).collect()
     }
 
+    /// A state with a message of this many words.
+    fn message(&mut self, words: usize) -> String {
+        format!(r#"{{{ACTION},"message":{}}}"#, self.text(words))
+    }
+
     /// A JSON string of this many words.
     fn text(&mut self, words: usize) -> String {
         let words: Vec<_> =
@@ -200,6 +207,8 @@ impl Generator {
     }
 }
 
+/// The subject and the argument, as every state has them.
+const ACTION: &str = r#""order_id":"A-1","cents":2499"#;
 const USAGE: &str = r#""usage":{"input_tokens":980,"output_tokens":24}"#;
 
 fn systemone(state: &str, asked: &[(String, String)]) -> Texts {
@@ -209,13 +218,13 @@ fn systemone(state: &str, asked: &[(String, String)]) -> Texts {
     let answers =
         list(asked.iter().enumerate().map(|(n, (_, answer))| format!(r#""{}":{answer}"#, id(n))));
     Texts {
-        policy: policy("typesafe", "jev-1.13.0"),
+        policy: policy("typesafe", "jev-1.13.0", &asked[0].0),
         request: format!(r#"{{"model":"jev-1.13.0","state":{state},"questions":{{{questions}}}}}"#),
         response: format!(r#"{{"model":"jev-1.13.0","answers":{{{answers}}},{USAGE}}}"#),
     }
 }
 
-fn policy(provider: &str, model: &str) -> String {
+fn policy(provider: &str, model: &str, question: &str) -> String {
     let decision = json!({
         "allowed": ["eligible", "ineligible", "unclear"],
         "act_at": 0.92,
@@ -224,7 +233,10 @@ fn policy(provider: &str, model: &str) -> String {
         "calibration": {"dataset": "labels", "accuracy_at_threshold": 0.97, "measured_at": "2026-12-20"},
         "operations": {"eligible": OPERATION},
     });
-    json!({"decisions": {QUESTION: decision}}).to_string()
+    let gate = json!({OPERATION: {"requires": [QUESTION], "subject_at": "/state/order_id", "at_most": {"cents": 50_000}}});
+    format!(
+        r#"{{"questions":{{"{QUESTION}":{question}}},"decisions":{{"{QUESTION}":{decision}}},"gate":{gate}}}"#
+    )
 }
 
 fn id(index: usize) -> String {

@@ -106,6 +106,11 @@ impl Question {
         self.0.given.text().to_owned()
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn given(&self) -> Value<'_> {
+        self.0.given.root()
+    }
+
     #[inline]
     pub(super) fn wording(&self, layout: Layout) -> Result<&Document<'static>, &'static str> {
         let wording = self.0.wordings.get(layout as usize).ok_or("its layout is unknown")?;

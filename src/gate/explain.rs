@@ -15,12 +15,13 @@ impl Display for Ruling {
 
 impl Ruling {
     fn explain(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        // Guards that allow the action are worth naming only if nothing holds it. Beside an unusable
-        // exchange, only a veto is.
+        // Guards that allow the action are worth naming only if nothing holds it. Beside a veto
+        // or an unusable exchange, no other guard is.
         let is_clear = self.over_limit().is_empty()
             && self.guards().iter().all(|guard| guard.next() == Next::Proceed);
         let telling: Vec<_> = match self.error() {
             Some(_) => self.vetoes().collect(),
+            None if self.vetoes().next().is_some() => self.vetoes().collect(),
             None => self
                 .guards()
                 .iter()

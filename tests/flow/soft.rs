@@ -1,10 +1,13 @@
 //! Which holds are sent. The mock approves of everything, so one sent by mistake is permitted.
 
-use curbi_decisions::flow::is_soft;
+use curbi_decisions::flow::{Case, Prepared, is_soft};
+use curbi_decisions::{Gate, Next, Request, SimpleAction};
 use serde_json::{Value, json};
 use time::Duration;
 
-use crate::holds::{Answer, NOW, Verdict, answer, case, decision, reach, soft_hold, verdict};
+use crate::holds::{
+    Answer, NOW, Verdict, answer, assert_unavailable, case, decision, reach, soft_hold, verdict,
+};
 use crate::mock::Mock;
 
 fn guarded(changes: Value, answers: &[Answer]) -> Verdict {
@@ -112,4 +115,56 @@ fn a_hold_is_never_sent_twice() {
         assert!(!approving.resolver().resolve(held, &case()).is_permitted());
     }
     assert!(approving.calls().is_empty());
+}
+
+#[test]
+fn flow_permits_only_while_the_answers_are_fresh_by_the_hosts_time() {
+    let (mock, end) = (Mock::replying(200, reach(json!({}))), NOW + Duration::seconds(300));
+    for late in [Case::new().now(end + Duration::SECOND), Case::new().now(NOW + Duration::hours(3))]
+    {
+        assert_unavailable(&mock.resolver().resolve(soft_hold(), &late), "fresh only until");
+    }
+    assert!(mock.calls().is_empty());
+    assert!(
+        mock.resolver()
+            .resolve(soft_hold(), &Case::new().now(end - Duration::MINUTE))
+            .is_permitted()
+    );
+
+    // The host's time runs on while Flow thinks. A refusal counts however late it is.
+    for (verb, next) in [("REACH", Next::AskPerson), ("SKIP", Next::Refuse)] {
+        let resolver = mock.resolver();
+        let in_time =
+            || resolver.prepare(soft_hold(), &Case::new().now(end - Duration::milliseconds(100)));
+        let inquiry = std::iter::repeat_with(in_time).find_map(|prepared| match prepared {
+            Prepared::Ask(inquiry) => Some(inquiry),
+            Prepared::Done(_) => None,
+        });
+        std::thread::sleep(std::time::Duration::from_millis(110));
+        let verdict =
+            inquiry.unwrap().judge(200, reach(json!({"verb": verb})).to_string().as_bytes());
+        assert_eq!(verdict.ruling().next(), next, "{verdict}");
+    }
+}
+
+#[test]
+fn flow_sees_the_disclosed_arguments_and_cannot_lift_a_limit() {
+    let entry = json!({"requires": ["q"], "subject_at": "/state/id", "at_most": {"cents": 500}});
+    let guard = decision(json!({"pin": [{"provider": "compatible:own", "model": "a"}]}));
+    let question = json!({"type": "choice", "criteria": {"yes": null, "no": null}});
+    let policy =
+        json!({"questions": {"q": question}, "decisions": {"q": guard}, "gate": {"refund": entry}});
+    let (gate, mock) =
+        (Gate::from_json(policy.to_string()).unwrap(), Mock::replying(200, reach(json!({}))));
+    for cents in [500, 501] {
+        let refund = SimpleAction::new("refund", "A-1")
+            .with_arguments(&json!({"cents": cents, "note": "private"}));
+        let unsure = |request: Request| request.answer("a", &json!({"q": {"yes": 0.8, "no": 0.2}}));
+        let held = gate.decide(refund, &json!({}), NOW, unsure).unwrap();
+        assert_eq!(mock.resolver().resolve(held, &case()).is_permitted(), cents == 500);
+    }
+    let [call] = mock.calls().try_into().unwrap();
+    assert!(
+        call.body["context"].as_str().unwrap().ends_with(r#"Its checked arguments: {"cents":500}"#)
+    );
 }

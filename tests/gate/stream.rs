@@ -11,7 +11,7 @@ use crate::support::patched;
 
 struct Stream {
     child: Child,
-    _policy: tempfile::NamedTempFile,
+    policy: tempfile::NamedTempFile,
 }
 
 impl Stream {
@@ -26,7 +26,7 @@ impl Stream {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        Self { child, _policy: file }
+        Self { child, policy: file }
     }
 
     /// Writes all of `input` before it reads anything.
@@ -167,4 +167,105 @@ fn a_closed_pipe_ends_the_stream_quietly() {
     assert!((0..1_000_000).any(|_| input.write_all(line.as_bytes()).is_err()), "it stops reading");
     let output = stream.child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
+}
+
+#[test]
+fn a_line_binds_its_arguments_however_they_are_spelt() {
+    let asked = sure().with_request(&json!({"state": {"cents": 500}})).request;
+    let lines = [
+        json!({"arguments": {"cents": 500}}),
+        json!({"arguments": {"cents": 9_000_000}}),
+        json!({"args": {"cents": 9}}),
+        json!({"Argumnets": {"cents": 9}}),
+        json!({"arguments": 9}),
+    ];
+    let lines = lines.map(|changes| {
+        line(&changes, &json!({"request": asked.to_string()})).trim().to_owned() + "\n"
+    });
+    let replies = Stream::replies(lines.concat().as_bytes());
+    assert_eq!(
+        replies.iter().map(|reply| reply["next"].clone()).collect::<Value>(),
+        json!(["proceed", "ask_again", null, null, null])
+    );
+}
+
+/// A stream that is asked a line at a time.
+struct Host {
+    stream: Stream,
+    replies: std::io::Lines<BufReader<std::process::ChildStdout>>,
+}
+
+impl Host {
+    fn start() -> Self {
+        let mut stream = Stream::start();
+        Self { replies: BufReader::new(stream.child.stdout.take().unwrap()).lines(), stream }
+    }
+
+    fn ask(&mut self, line: &Value) -> Value {
+        writeln!(self.stream.child.stdin.as_ref().unwrap(), "{line}").unwrap();
+        self.replies.next().unwrap().unwrap().parse().unwrap()
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.stream.child.wait().unwrap();
+    }
+}
+
+#[test]
+fn a_line_with_a_state_is_told_what_to_ask_until_there_is_a_verdict() {
+    let mut host = Host::start();
+    let mut line = json!({"operation": "refund.large", "subject": "A-1", "arguments": {"cents": 5}, "now": TIME, "state": {"text": "a"}, "exchanges": []});
+    for response in [Value::Null, json!("Bad gateway"), sure().response] {
+        let reply = host.ask(&line);
+        assert_eq!((&reply["permitted"], &reply["next"]), (&json!(false), &json!("ask_model")));
+        let [asked] = &reply["requests"].as_array().unwrap()[..] else { panic!("{reply}") };
+        assert!(
+            asked["request"]
+                .as_str()
+                .unwrap()
+                .contains(r#""state":{"order_id":"A-1","cents":5,"text":"a"}"#)
+        );
+        let exchange = json!({"provider": asked["provider"], "request": asked["request"], "response": response, "received_at": TIME});
+        line["exchanges"].as_array_mut().unwrap().push(exchange);
+    }
+    let verdict = host.ask(&line);
+    assert_eq!((&verdict["permitted"], &verdict["requests"]), (&json!(true), &json!([])));
+
+    // Only a step sets a failed call aside, and only such a call.
+    assert_eq!(host.ask(&patched(line.clone(), &json!({"state": null})))["next"], "ask_again");
+    assert_eq!(
+        host.ask(&patched(line.clone(), &json!({"arguments": {"cents": 6}})))["next"],
+        "ask_again"
+    );
+    assert_eq!(
+        host.ask(&patched(line.clone(), &json!({"now": "2027-01-02T10:00:00Z"})))["next"],
+        "ask_again"
+    );
+    assert!(
+        host.ask(&patched(line, &json!({"state": {"cents": 6}})))["error"]
+            .as_str()
+            .unwrap()
+            .contains("another cents")
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn sighup_reloads_the_policy_and_a_broken_one_leaves_the_old() {
+    let (mut host, case) = (Host::start(), line(&json!({}), &json!({})).parse::<Value>().unwrap());
+    let mut notes = BufReader::new(host.stream.child.stderr.take().unwrap()).lines();
+    assert_eq!(host.ask(&case)["next"], "proceed");
+    for (text, note, next) in [
+        (policy(&json!({"decisions": {"eligible": {"act_at": 0.99}}})), "reloaded", "ask_person"),
+        (policy(&json!({"gate": null})), "not reloaded, so the old policy stays", "ask_person"),
+        (policy(&json!({})), "reloaded", "proceed"),
+    ] {
+        std::fs::write(host.stream.policy.path(), text).unwrap();
+        let signal = format!("kill -HUP {}", host.stream.child.id());
+        assert!(Command::new("sh").args(["-c", &signal]).status().unwrap().success());
+        assert!(notes.next().unwrap().unwrap().starts_with(note));
+        assert_eq!(host.ask(&case)["next"], next);
+    }
 }

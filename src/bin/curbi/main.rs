@@ -6,6 +6,7 @@ mod completions;
 mod conformance;
 mod eval;
 mod flow;
+mod init;
 mod keygen;
 mod lint;
 mod log;
@@ -19,7 +20,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 const AFTER_HELP: &str = "\
 Example:
   curbi check --policy policy.yaml --operation billing.refund --subject A-1 \\
-      --provider fastino --request request.json --response response.json
+      --arguments refund.json --provider fastino --request request.json --response response.json
 
 Exit status: 0 yes (permitted, passed, intact), 1 no, 2 could not run.";
 
@@ -33,6 +34,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Check(Box<check::Args>),
     Lint(lint::Args),
     Eval(Box<eval::Args>),
@@ -47,6 +49,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Init(args) => init::run(args),
         Command::Check(args) => check::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Calibrate(args) => calibrate::run(&args),
