@@ -63,7 +63,7 @@ impl Plan {
 
     /// Where the guard of this question stands.
     #[inline]
-    pub(super) fn position(&self, question: &str) -> Option<usize> {
+    pub(crate) fn position(&self, question: &str) -> Option<usize> {
         match self.guards.as_slice() {
             [only] => same(only.decision.id.as_str(), question).then_some(0),
             _ => self.positions.get(question).copied(),
