@@ -24,7 +24,10 @@ pub(super) fn find(text: &str, names: &Names, edits: &mut Edits) {
         } else if span.end >= search.hidden_to {
             match blocks::element(mention).or_else(|| blocks::section(mention)) {
                 Some(span) => search.hide_in(after, span),
-                None => prose::find(mention, |span| search.hide_in(after, span)),
+                None => {
+                    search.hide_in(text, prose::earlier(mention).unwrap_or_default());
+                    prose::find(mention, |span| search.hide_in(after, span));
+                }
             }
         }
     }

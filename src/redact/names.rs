@@ -44,7 +44,7 @@ const LISTED: [(Secrecy, Position, &str); 6] = [
     (
         Secrecy::Secret,
         Position::Anywhere,
-        "secret secure_string token credential authorization cookie pass_code api_key access_key account_key \
+        "secret authtok secure_string token credential authorization cookie pass_code api_key access_key account_key \
          app_key auth_key client_key encryption_key licence_key license_key master_key \
          private_key priv_key product_key recovery_key secret_key signing_key session_id \
          session_key sess_id jsessionid phpsessid access_code backup_code login_code \
@@ -74,7 +74,7 @@ const EVERYDAY_WORDS: &[&str] = &[
 /// Last words that make a name a fact about a secret, as in `token_type`.
 #[rustfmt::skip]
 const FACTS: &[&str] = &[
-    "amount", "at", "attempts", "changed", "check", "count", "date", "enabled", "expires", "expiry",
+    "amount", "at", "attempts", "changed", "check", "count", "date", "days", "enabled", "expires", "expiry",
     "file", "length", "method", "policy", "reason", "requested", "required", "result", "status",
     "stdin", "type", "usage", "valid", "verified",
 ];

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use regex::Regex;
+use regex::{Regex, RegexSet, RegexSetBuilder};
 
 use super::{compile, looks, numbers};
 
@@ -76,13 +76,17 @@ const PATTERNS: &[Pattern] = &[
     ),
     always(r"\bsecrets? (?:set|put|create)OPTIONS(?:-b|--body)[ =]ARGUMENT"),
     always(r"(?i:\bdigits (?:on|from) the back[a-z ]*?(?:are|is|:) )(\d{3,4})\b"),
+    always(r"\s[-/][uU][ :]\S*[A-Za-z]\S* (?:-[pP] |/p:)(\S*[^\s\d:./]\S*)"),
+    Pattern(r"\s-p (\S+)", |word| looks::password(word) && !word.contains(['/', ':', '$'])),
     // One-time codes, and secrets that a sentence names only afterwards.
     always(
-        r"(?i:\b(?:(?:your|the|my) code(?: is:?|:)|(?:use|enter) (?:the )?code:?) )(\d{3}[ -]?\d{3,5})\b",
+        r"(?i:\b(?:(?:your|the|my) code(?:(?: \w+){0,4} (?:is|was):?|:)|(?:use|enter) (?:the )?code:?) )(\d{3}[ -]?\d{3,5})\b",
     ),
     always(r"(?i:\b(?:security|secret) question\b[^\n]*?\s+answer(?::| is) *)([^\n]+)"),
     // A bank's routing number, and the account that comes with it.
-    always(r"(?i:\b(?:routing|aba)[ :#]+)(\d{9}(?:\D{1,20}\d{6,17})?)\b"),
+    always(
+        r"(?i:\b(?:routing|aba)[ :#]+)(\d{9}(?:\D{1,20}\d{6,17})?)\b|(?i:\bacct[ .:#]+)(\d{6,17})\b",
+    ),
     Pattern(
         r"(\S+) \(?(?:is|was|as|for|that's|which is) (?:your|my|the|her|his|their) (?:\w+ ){0,2}(?i:password|passcode|code|pin|otp|token)\b",
         |word| {
@@ -109,9 +113,13 @@ const PATTERNS: &[Pattern] = &[
 ];
 
 /// Every pattern at once. Most text has none, and is read only by this.
-static ANY: LazyLock<regex::RegexSet> = LazyLock::new(|| {
+static ANY: LazyLock<RegexSet> = LazyLock::new(|| {
+    /// The most that a thread may cache. Source code overflows the default.
+    const CACHE_BYTES: usize = 16 << 20;
+
+    let mut set = RegexSetBuilder::new(PATTERNS.iter().map(Pattern::source));
     #[expect(clippy::expect_used, reason = "the patterns are constants, and tested")]
-    regex::RegexSet::new(PATTERNS.iter().map(Pattern::source)).expect("valid patterns")
+    set.dfa_size_limit(CACHE_BYTES).build().expect("valid patterns")
 });
 
 static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::mention::Mention;
 use super::names::{self, Secrecy};
 use super::values::{Layout, Value};
-use super::{first_word, line_length, looks, window};
+use super::{first_word, line_length, looks, window, window_before};
 
 /// Words that a value may follow.
 const LINKS: [&str; 22] = [
@@ -69,6 +69,35 @@ pub(super) fn find(mention: Mention<'_>, mut found: impl FnMut(Range<usize>)) {
     }
 }
 
+/// The span, in the text before `mention`, of a password that its sentence gives first: "I typed
+/// hunter2 but it says wrong password".
+pub(super) fn earlier(mention: Mention<'_>) -> Option<Range<usize>> {
+    const FARTHEST: usize = 48;
+
+    if mention.secrecy != Secrecy::Password || !mention.before.ends_with(' ') {
+        return None;
+    }
+    let sentence = window_before(mention.before, FARTHEST).rsplit(['\n', '.', ';']).next()?;
+    let mut end = mention.before.len();
+    let mut words = sentence.rsplit(' ').peekable();
+    while let Some(word) = words.next() {
+        let previous = words.peek()?;
+        if looks::password(word)
+            && !word.contains(['=', ':', '/', '(', '*'])
+            && !is_place_or_id(previous)
+        {
+            return Some(end - word.len()..end);
+        }
+        end -= word.len() + 1;
+    }
+    None
+}
+
+/// Whether what follows `word` is a device, a user or an id.
+fn is_place_or_id(word: &str) -> bool {
+    PLACES.contains(&word) || names::is_identifier(word)
+}
+
 fn is_speaker(word: &str) -> bool {
     const SPEAKERS: [&str; 6] = ["a:", "caller:", "client:", "customer:", "human:", "user:"];
     SPEAKERS.iter().any(|speaker| speaker.eq_ignore_ascii_case(word))
@@ -99,9 +128,9 @@ fn secret_at(text: &str, previous: Option<&str>, mention: Mention<'_>) -> Option
     }
     let may_be_number =
         previous.is_none_or(|it| matches!(it, "is" | "it's" | "was" | "to") || it.ends_with(':'));
-    let is_place_or_id =
-        previous.is_some_and(|it| PLACES.contains(&it) || names::is_identifier(it));
-    if is_linked && quoted.is_some() {
+    let is_place_or_id = previous.is_some_and(is_place_or_id);
+    let is_quoted_word = quoted.clone().is_some_and(|inside| !text[inside].contains(' '));
+    if (is_linked && quoted.is_some()) || (is_quoted_word && !is_place_or_id) {
         quoted
     } else if may_be_number && let Some(length) = digits_length(text) {
         Some(0..length)
@@ -140,7 +169,7 @@ fn is_last_word_of_setting(mention: Mention<'_>, previous: Option<&str>, text: &
             && (ends_line || bare.len() < word.len())
     } else {
         let starts_line = mention.indent().is_some() && !mention.name.contains(char::is_uppercase);
-        let in_netrc = super::window_before(mention.before, 48).contains(" login ");
+        let in_netrc = window_before(mention.before, 48).contains(" login ");
         ends_line && (starts_line || in_netrc || mention.name.contains(['_', '.']))
     };
     is_value && bare.len() >= 4 && !is_state(bare)
