@@ -22,12 +22,11 @@ pub(super) fn find(text: &str, names: &Names, edits: &mut Edits) {
         if let Some(value) = assignments::value(mention) {
             search.hide_value(value, secrecy);
         } else if span.end >= search.hidden_to {
-            match blocks::element(mention).or_else(|| blocks::section(mention)) {
-                Some(span) => search.hide_in(after, span),
-                None => {
-                    search.hide_in(text, prose::earlier(mention).unwrap_or_default());
-                    prose::find(mention, |span| search.hide_in(after, span));
-                }
+            if let Some(span) = blocks::element(mention).or_else(|| blocks::section(mention)) {
+                search.hide_in(after, span);
+            } else {
+                search.hide_in(text, prose::earlier(mention).unwrap_or_default());
+                prose::find(mention, |span| search.hide_in(after, span));
             }
         }
     }
