@@ -42,6 +42,8 @@ pub(crate) struct Origin {
     /// Of the file's bytes, if there is a file.
     pub(crate) digest: Option<String>,
     pub(super) model: Option<Model>,
+    /// The digest of the wording that was sent, if the data says.
+    pub(super) wording: Option<Digest>,
     /// When a report was made.
     pub(super) created_at: Option<Timestamp>,
     /// Cases of a report that the model did not answer.

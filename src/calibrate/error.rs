@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::ask::QuestionError;
 use crate::data;
-use crate::policy::DecisionError;
+use crate::policy::{DecisionError, PolicyError};
 use crate::policy_file::PolicyFileError;
 
 /// Why a calibration could not be made or written. Too little evidence is no error: it gives a
@@ -28,6 +29,17 @@ pub enum Error {
     /// The policy to write to does not compile.
     #[error(transparent)]
     Policy(#[from] PolicyFileError),
+    /// The policy repeats a key.
+    #[error(transparent)]
+    Compile(#[from] PolicyError),
+    /// The policy's entry in `questions` is no question.
+    #[error("questions.{question}: {cause}")]
+    Wording {
+        /// Its id.
+        question: String,
+        /// What is wrong with it.
+        cause: QuestionError,
+    },
     /// The policy was left as it was.
     #[error("{}: not changed: {reason}", path.display())]
     NotWritten {

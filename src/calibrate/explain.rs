@@ -134,8 +134,8 @@ impl Calibration<'_> {
         let measured = self.sample.origin.model.as_ref().map(|model| model.pins(pins));
         (measured.as_ref().map_or(1, Vec::len) < pins.len()).then(|| {
             format!(
-                "The policy pins {}, and these answers vouch for one model only: calibrate each, \
-                 and keep the highest act_at.",
+                "The policy pins {}, and these answers vouch for one model only: calibrate each. \
+                 Writing keeps every result, and sets act_at to the highest.",
                 listed(pins.iter().map(|pin| &pin.model))
             )
         })

@@ -44,6 +44,7 @@ mod read;
 mod row;
 mod rules;
 mod sample;
+mod standing;
 mod target;
 mod write;
 

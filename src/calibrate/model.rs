@@ -36,7 +36,8 @@ impl Model {
         self.version.as_deref().filter(|version| !is_number(version))
     }
 
-    /// The positions of the pins that accept this model, preferring those that ask by its name.
+    /// The positions of the pins that accept this model, preferring those that ask by its name, and
+    /// then those whose `echo` it is.
     ///
     /// A pin's `echo` does not rule a later release out: calibrating again is how that one gets in.
     pub(super) fn pins(&self, pins: &[Pin]) -> Vec<usize> {
@@ -49,6 +50,10 @@ impl Model {
         let mut found: Vec<_> = (0..pins.len()).filter(|&at| accepts(&pins[at])).collect();
         if found.iter().any(|&at| self.was_asked_by(&pins[at])) {
             found.retain(|&at| self.was_asked_by(&pins[at]));
+        }
+        let is_echo = |&at: &usize| pins[at].echo.is_some() && pins[at].echo.as_deref() == answered;
+        if found.iter().any(is_echo) {
+            found.retain(is_echo);
         }
         found
     }

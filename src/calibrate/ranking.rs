@@ -43,7 +43,6 @@ pub(crate) struct Point {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Certified {
     pub(super) lowest: f64,
-    #[expect(dead_code, reason = "for the certificate")]
     pub(super) highest: f64,
 }
 

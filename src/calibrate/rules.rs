@@ -6,7 +6,9 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use smol_str::SmolStr;
 
+use crate::ask::Question;
 use crate::data::Options;
+use crate::json::Digest;
 use crate::policy::{Decision, Pin};
 
 #[derive(Debug, Default)]
@@ -15,20 +17,26 @@ pub(super) struct Rules {
     pub(super) decision: Option<Arc<Decision>>,
     /// What the policy tells of the question's options.
     pub(super) options: Options,
+    /// The digest of its wording, if that was known.
+    pub(super) wording: Option<Digest>,
     operations: IndexSet<SmolStr, RandomState>,
     groups: IndexMap<SmolStr, usize, RandomState>,
 }
 
 impl Rules {
-    pub(super) fn new(decision: &Arc<Decision>) -> Self {
+    pub(super) fn new(decision: &Arc<Decision>, question: Option<&Question>) -> Self {
         let mut operations = IndexSet::default();
         let groups = (decision.operations.iter())
             .map(|(option, operation)| {
                 (option.clone(), operations.insert_full(operation.clone()).0)
             })
             .collect();
-        let options = Options::new(&decision.allowed, false);
-        Self { decision: Some(decision.clone()), options, operations, groups }
+        let options = question.map_or_else(
+            || Options::new(&decision.allowed, false),
+            |question| Options::new(question.options(), true),
+        );
+        let wording = question.map(Question::digest);
+        Self { decision: Some(decision.clone()), options, wording, operations, groups }
     }
 
     /// The options that the policy allows; none without a policy.

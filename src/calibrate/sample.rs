@@ -8,11 +8,13 @@ use super::case::{Case, Origin, fingerprint};
 use super::labels::Labels;
 use super::ranking::{Ranked, Ranking, rounded};
 use super::rules::Rules;
+use super::standing::Standing;
 use super::{Data, Error, Target, read};
 use crate::data;
 use crate::gate::Timestamp;
 use crate::json::Digest;
 use crate::policy::Policy;
+use crate::policy_file::PolicyFile;
 use crate::route::reaches;
 use crate::stats::reliability::{Bin, Reliability};
 use crate::stats::same_distribution_p_value;
@@ -75,9 +77,27 @@ impl Sample {
     /// As [`read`](Self::read) does, and if the policy lacks the question, or the data is about
     /// other options, another of its decisions, or a model that the `pin` does not accept.
     pub fn read_for(data: impl Into<Data>, policy: &Policy, question: &str) -> Result<Self, Error> {
-        let rules = Rules::new(policy.decision(question)?);
+        let rules = Rules::new(policy.decision(question)?, None);
         let (cases, origin) = read::cases(data.into(), &rules, Some(policy))?;
         Self::new(&cases, origin, rules)
+    }
+
+    /// As [`read_for`](Self::read_for), and holds the data against the wording in the policy's
+    /// `questions`, which a compiled [`Policy`] lacks. The gate need not load the file.
+    ///
+    /// # Errors
+    ///
+    /// As `read_for` does, and if the data is known to answer another wording.
+    pub fn read_for_file(
+        data: impl Into<Data>,
+        policy: &PolicyFile,
+        question: &str,
+    ) -> Result<Self, Error> {
+        let standing = Standing::read(policy, question)?;
+        let rules = Rules::new(&standing.decision, standing.question.as_ref());
+        let (cases, origin) = read::cases(data.into(), &rules, Some(&standing.policy))?;
+        let sample = Self::new(&cases, origin, rules)?;
+        standing.check_wording(&sample).map(|()| sample)
     }
 
     /// Leaves out the answers without a label, which otherwise count as wrong. That keeps the

@@ -3,6 +3,7 @@
 use statrs::function::beta::checked_beta_reg;
 
 use super::Error;
+use crate::gate::certificate::Promise;
 
 /// How many times testing starts afresh on the way down. Each start has an equal part of the risk.
 pub(super) const STARTS: usize = 4;
@@ -12,6 +13,12 @@ pub(super) const STARTS: usize = 4;
 pub struct Target {
     pub(super) accuracy: f64,
     pub(super) confidence: f64,
+}
+
+impl From<Target> for Promise {
+    fn from(Target { accuracy, confidence }: Target) -> Self {
+        Self { accuracy, confidence }
+    }
 }
 
 impl Target {

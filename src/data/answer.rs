@@ -132,7 +132,12 @@ impl<'a> Answer<'a> {
         };
         let is_from_columns = all.is_none() && !probabilities.is_empty();
         if probabilities.is_empty() {
-            let (selected, probability) = selected.clone().zip(probability).ok_or(NO_ANSWER)?;
+            let (selected, probability) = match (selected.clone(), probability) {
+                (Some(selected), Some(probability)) => (selected, probability),
+                (Some(_), None) => return Err("has \"selected\", but no \"probability\"".into()),
+                (None, Some(_)) => return Err("has \"probability\", but no \"selected\"".into()),
+                (None, None) => return Err(NO_ANSWER.into()),
+            };
             probabilities = smallvec![(selected, probability.probability()?)];
         }
         let time = timestamp.map(|cell| {
@@ -221,7 +226,7 @@ fn label<'a>(
 }
 
 fn option_of(name: &str) -> Option<&str> {
-    name.strip_prefix(['p', 'P'])?.strip_prefix('_')
+    name.strip_prefix(['p', 'P'])?.strip_prefix(['_', ' '])
 }
 
 /// Takes the `p_OPTION` columns out of `others`, if the row has its probabilities in that form.

@@ -61,7 +61,7 @@ impl<'a> Cell<'a> {
             let percent = text.strip_suffix('%').map(|number| format!("{}e-2", number.trim_end()));
             percent.unwrap_or(text).parse().ok()
         });
-        number.ok_or_else(|| self.is_not("a probability"))
+        number.filter(|number: &f64| number.is_finite()).ok_or_else(|| self.is_not("a probability"))
     }
 
     /// A number that may be large. `1,234` is refused, since it is two numbers.

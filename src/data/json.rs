@@ -53,6 +53,7 @@ fn other_format(row: &str) -> &'static str {
     match row.as_bytes() {
         [b'{'] => "; write each object on one line, as `jq -c .` does",
         [b'[', ..] => "; a file that is one array is named .json",
+        _ if row.contains("}\r{") => "; end each line with a line feed, not a lone carriage return",
         _ => "",
     }
 }

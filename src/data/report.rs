@@ -1,5 +1,7 @@
 //! The answers in a document of `curbi eval` or DecGuard: a test's report, or a check's records.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -7,6 +9,7 @@ use super::answer::{Answer, Answers, Details, SCHEMA};
 use super::row::Reader;
 use super::{Cell, Entries, Error, Name, Options, Result, Rows, Text, json, parse_time, row_id};
 use crate::gate::Timestamp;
+use crate::json::Digest;
 
 const VERSION: &str = "0.1";
 
@@ -31,6 +34,10 @@ pub(crate) struct Decision {
 pub(crate) struct Run {
     pub(crate) created_at: Timestamp,
     pub(crate) provider: String,
+    /// The digest of the question as it was sent to a vendor.
+    pub(crate) wording: Option<Digest>,
+    /// From the options that were sent to the contract's labels, where they differ.
+    pub(crate) label_map: BTreeMap<String, String>,
     /// Why, for each case that has no answer.
     pub(crate) errors: Vec<String>,
 }
@@ -49,6 +56,14 @@ struct Stored<'a> {
 #[derive(Deserialize)]
 struct StoredBackend {
     provider: String,
+    #[serde(default)]
+    details: StoredDetails,
+}
+
+#[derive(Default, Deserialize)]
+struct StoredDetails {
+    question_digest: Option<Digest>,
+    label_map: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Deserialize)]
@@ -95,7 +110,7 @@ pub(super) fn read<T: Send>(
         return Err(fault(format!("only version {VERSION} of a report or check can be read")));
     }
     let mut header = Header { decision: stored.contract, run: None };
-    let Some(StoredBackend { provider }) = stored.backend else {
+    let Some(StoredBackend { provider, details }) = stored.backend else {
         let reader = Reader::plain(&SCHEMA);
         let record = |row: &str| reader.json(row, |row| read(Answer::from_row(row, options)?));
         let rows = text.rows(&stored.results, hash, record)?;
@@ -106,6 +121,8 @@ pub(super) fn read<T: Send>(
     header.run = Some(Run {
         created_at: stored.created_at.parse().unwrap_or_else(|_| created_at.into()),
         provider,
+        wording: details.question_digest,
+        label_map: details.label_map.unwrap_or_default(),
         errors: Vec::new(),
     });
 

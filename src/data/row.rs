@@ -70,6 +70,11 @@ pub(crate) fn rows<T: Send, const N: usize>(
     reader.finish(rows?)
 }
 
+/// A table's names are compared in any case, and with a space for an underscore.
+fn is_same_heading(known: &str, name: &str) -> bool {
+    known.len() == name.len() && unicase::eq(&known.replace(' ', "_"), &name.replace(' ', "_"))
+}
+
 /// Where a column or member goes.
 #[derive(Clone, Copy)]
 pub(super) enum Place<'a> {
@@ -119,9 +124,8 @@ impl<'s, const N: usize> Reader<'s, N> {
         Err(Error::invalid(&source.path, fault))
     }
 
-    /// A table's names are compared in any case.
     pub(super) fn place<'a>(&'a self, name: &'a str, is_json: bool) -> Place<'a> {
-        let same = |known: &str| known == name || !is_json && unicase::eq(known, name);
+        let same = |known: &str| known == name || !is_json && is_same_heading(known, name);
         let fields = self.schema.fields.iter();
         if let Some((column, _)) = self.columns.iter().find(|(column, _)| same(&column.name)) {
             let field = fields.clone().position(|field| *field == column.field);
@@ -136,7 +140,7 @@ impl<'s, const N: usize> Reader<'s, N> {
     /// Notes that the file has a column or member of this name.
     pub(super) fn found(&self, name: &str) {
         for (column, is_found) in &self.columns {
-            if !is_found.load(Relaxed) && unicase::eq(&*column.name, name) {
+            if !is_found.load(Relaxed) && is_same_heading(&column.name, name) {
                 is_found.store(true, Relaxed);
             }
         }

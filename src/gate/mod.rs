@@ -3,6 +3,7 @@
 mod action;
 mod arguments;
 mod binding;
+pub(crate) mod certificate;
 mod consultation;
 mod entry;
 mod error;

@@ -102,6 +102,13 @@ pub enum UnusableCause {
         /// The question's id.
         question: String,
     },
+    /// Its response adds a version to the pinned name, and the calibration did not measure that one.
+    OtherVersion {
+        /// The model that was asked for.
+        pinned: String,
+        /// The name that the response gives.
+        answered: String,
+    },
     /// The server says that it did not read all of the input.
     CutShort,
     /// A log kept no more of it than this text.
@@ -172,6 +179,12 @@ impl fmt::Display for UnusableCause {
             }
             Self::SingleOption { question } => {
                 write!(f, "question {question} offers one option, so its answer says nothing")
+            }
+            Self::OtherVersion { pinned, answered } => {
+                write!(
+                    f,
+                    "{answered} answered, and {pinned} was calibrated (calibrate on its answers)"
+                )
             }
             Self::CutShort => {
                 f.write_str("the server cut the input short, so the model did not read all of it")

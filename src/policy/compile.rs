@@ -141,6 +141,8 @@ fn calibration(given: Value<'_>) -> Option<Calibration> {
         accuracy: given.get("accuracy_at_threshold")?.as_probability()?,
         measured_at: Millis(date::parse(given.get("measured_at")?.as_str()?)?),
         act_at: given.get("act_at").and_then(Value::as_f64),
+        certified_accuracy: given.get("certified").and_then(|it| it.get("accuracy")?.as_f64()),
+        names_its_models: given.get("models").is_some() && given.get("certified").is_some(),
     })
 }
 

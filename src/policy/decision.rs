@@ -57,6 +57,10 @@ pub(crate) struct Calibration {
     pub(crate) measured_at: Millis,
     /// The threshold at which it was measured, where the policy says so.
     pub(crate) act_at: Option<f64>,
+    /// The accuracy that `curbi calibrate` guarantees, if it wrote this.
+    pub(crate) certified_accuracy: Option<f64>,
+    /// Whether it says which models were measured. Only the gate minds that, not the router.
+    pub(crate) names_its_models: bool,
 }
 
 impl Decision {

@@ -108,6 +108,14 @@ fn json_lines_have_flat_members_under_any_suffix() {
 }
 
 #[test]
+fn a_heading_may_be_words() {
+    let csv = file("P 0,P 1,Outcome Correct\n", |r| {
+        format!("{},{},{}", r.zero, r.one, r.label(|label| (label == r.top.0).to_string(), ""))
+    });
+    both_read("words.csv", csv, "");
+}
+
+#[test]
 fn excel_saves_unicode_text() {
     let text =
         file("\u{feff}p_0\tp_1\tExpected\n", |r| format!("{}\t{}\t{}\r", r.zero, r.one, r.plain()));

@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod advice;
+mod certificate;
 mod command;
 #[path = "../support/mod.rs"]
 mod core;

@@ -48,7 +48,7 @@ pub fn lines(rows: &[Value]) -> String {
 /// A policy whose decision `q` allows both options, with these `members` besides.
 pub fn policy(members: &Value) -> String {
     let decision = with(vec![json!({"allowed": ["true", "false"], "act_at": 1})], members);
-    json!({"decisions": {"q": decision[0]}}).to_string()
+    json!({"questions": {"q": "varies"}, "decisions": {"q": decision[0]}}).to_string()
 }
 
 /// Reads a file's content, for the decision `q` if there is a policy.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use curbi_decisions::calibrate::{Error, Sample};
-use curbi_decisions::eval::Source;
+use curbi_decisions::data::Source;
 use curbi_decisions::{Digest, Lint, PolicyFile, compile_decision_policy};
 use serde_json::{Value, json};
 use time::macros::datetime;
@@ -12,6 +12,7 @@ use crate::support::{Folder, answers, assert_has, lines, policy, sample, sound, 
 
 const YAML: &str = "\
 # Payments
+questions: {q: varies}
 decisions:
   q:
     act_at: 1   # a placeholder
@@ -31,6 +32,23 @@ decisions:
 # The end
 ";
 
+/// Its digests are stored in users' policies, so they must never change.
+const CERTIFICATE: &str = r#"      covers:
+        question: "varies"
+        allowed: "dd0fe3dc517db3cd"
+        min_margin: 0
+        operations: "cb3f670b582f4ba3"
+      models:
+        - provider: "typesafe"
+          model: "jev-latest"
+          echo: "jev-1.13.0"
+          act_at: 0.9
+          up_to: 0.9
+          measured_at: "2027-01-02T09:30:00Z"
+          cases: 240
+          data: "3aef2776eb396c4b"
+"#;
+
 fn rows() -> Vec<Value> {
     with(sound(), &json!({"model": "jev-1.13.0"}))
 }
@@ -41,7 +59,7 @@ fn write(folder: &Folder, name: &str, rows: &[Value]) -> Result<Vec<Lint>, Error
     let policy = compile_decision_policy(PolicyFile::open(&path)?.to_json()?).unwrap();
     let data = Source::open(folder.write("rows.jsonl", lines(rows)).path("rows.jsonl"))?;
     let sample = Sample::read_for(data, &policy, "q")?;
-    sample.calibrate(target(0.95)).write(path, datetime!(2027-01-02 09:30:00.123 UTC))
+    sample.calibrate(target(0.95)).write(path, datetime!(2027-01-02 09:30:00.000123 UTC))
 }
 
 fn written(name: &str, content: impl AsRef<[u8]>, rows: &[Value]) -> Vec<u8> {
@@ -62,13 +80,13 @@ fn yaml_keeps_its_comments_order_and_spelling() {
         .replace("act_at: 1 ", "act_at: 0.9 ")
         .replace("jev-latest}", "jev-latest, echo: \"jev-1.13.0\"}")
         .replace("dataset: old", "dataset: \"rows.jsonl\"")
-        .replace("threshold: 0.5", "threshold: 1.0")
+        .replace("threshold: 0.5", "threshold: 1")
         .replace("2020-01-01", "\"2027-01-02T09:30:00Z\"")
         .replace(
             "finance\n",
             &format!(
                 "finance\n      act_at: 0.9\n      certified:\n        accuracy: 0.95\n        \
-                 confidence: 0.95\n      cases: 240\n      digest: \"{digest}\"\n"
+                 confidence: 0.95\n      cases: 240\n      digest: \"{digest}\"\n{CERTIFICATE}"
             ),
         );
     let once = written("policy.yaml", YAML, &rows());
@@ -78,18 +96,16 @@ fn yaml_keeps_its_comments_order_and_spelling() {
 
 #[test]
 fn json_changes_only_inside_the_decision() {
-    let (before, after) =
-        ("{\"decisions\" :{\"z\":{\"act_at\":5e-1,\"allowed\":[\"\\u0078\"]},\n\"q\": ", "}}\n\n");
+    let (before, after) = (
+        "{\"questions\":{\"q\":\"varies\"},\"decisions\" :{\"z\":{\"act_at\":5e-1,\"allowed\":[\"\\u0078\"]},\n\"q\": ",
+        "}}\n\n",
+    );
     let old = format!("{before}{}{after}", r#"{"act_at": 1, "allowed": ["true", "false"]}"#);
     let new = String::from_utf8(written("policy.json", old, &sound())).unwrap();
     assert!(new.starts_with(before) && new.ends_with(after), "{new}");
-    let calibration = json!({
-        "dataset": "rows.jsonl", "accuracy_at_threshold": 1.0, "measured_at": "2027-01-02T09:30:00Z",
-        "act_at": 0.9, "certified": {"accuracy": 0.95, "confidence": 0.95}, "cases": 240,
-        "digest": Digest::of_bytes(lines(&sound()).as_bytes()),
-    });
-    let expected = json!({"act_at": 0.9, "allowed": ["true", "false"], "calibration": calibration});
-    assert_eq!(decision("policy.json", new.as_bytes()), expected);
+    let decision = decision("policy.json", new.as_bytes());
+    assert_eq!([&decision["act_at"], &decision["calibration"]["models"][0]["act_at"]], [0.9; 2]);
+    assert_eq!(written("policy.json", &new, &sound()), new.as_bytes());
 }
 
 #[test]
@@ -111,6 +127,7 @@ fn every_style_of_yaml_gets_the_same_members() {
         Digest::of_json(found.to_string().as_bytes()).unwrap()
     };
     for style in styles {
+        let style = style.replace("decisions:", "questions: {q: varies}\ndecisions:");
         assert_eq!(digest("policy.yml", &style), digest("policy.json", &json), "{style}");
     }
 }
@@ -148,26 +165,60 @@ fn a_models_name_stays_text_in_both_formats() {
 }
 
 #[test]
-fn an_edit_that_would_reach_another_decision_is_refused() {
-    let pin = "&pin [{provider: typesafe, model: jev-latest}]";
+fn a_decision_that_shares_an_anchor_is_written_and_the_other_stays_as_it_was() {
+    let pin = "{provider: typesafe, model: jev-latest}";
+    let block =
+        format!("\n    allowed: &options ['true']\n    act_at: 1 # later\n    pin:\n      - {pin}");
     for shared in [
         "q: &both {allowed: ['true'], act_at: 1}\n  z: *both".to_owned(),
         "z: &both {allowed: ['true'], act_at: 1}\n  q: *both".to_owned(),
         "q: {allowed: ['true'], act_at: &sure 1}\n  z: {allowed: [x], act_at: *sure}".to_owned(),
         format!(
-            "q: {{allowed: ['true'], act_at: 1, pin: {pin}}}\n  z: {{allowed: [x], act_at: 1, pin: *pin}}"
+            "q: {{allowed: ['true'], act_at: 1, pin: &pin [{pin}]}}\n  z: {{allowed: [x], act_at: 1, pin: *pin}}"
+        ),
+        format!(
+            "z: {{allowed: [x], act_at: 1, pin: [&pin {pin}]}}\n  q: {{allowed: ['true'], act_at: 1, pin: [*pin]}}"
+        ),
+        format!("z: &base{block}\n  q:\n    <<: *base\n    below: deny"),
+        format!("z: &base{block}\n  q: *base"),
+        format!(
+            "q: &base{block}\n  z:\n    <<: *base\n    below: deny\n  y: {{allowed: *options, act_at: 1}}"
         ),
     ] {
-        let (folder, text) = (Folder::new(), format!("decisions:\n  {shared}\n"));
-        let error = write(folder.write("policy.yaml", &text), "policy.yaml", &rows()).unwrap_err();
-        assert_has(&error.to_string(), "anchors");
-        assert_eq!(folder.text("policy.yaml"), text);
+        let text = format!("questions: {{q: varies}}\ndecisions:\n  {shared}\n");
+        let new = String::from_utf8(written("policy.yaml", &text, &rows())).unwrap();
+        let other = |text: &str| {
+            let json = PolicyFile::from_reader("policy.yaml", text.as_bytes()).unwrap().to_json();
+            compile_decision_policy(json.unwrap()).unwrap().digest("z").unwrap()
+        };
+        assert_eq!(other(&new), other(&text), "{new}");
+        assert_eq!(decision("policy.yaml", new.as_bytes())["act_at"], 0.9, "{new}");
+        assert_eq!(new.contains("*options"), text.contains("*options"), "{new}");
     }
 }
 
 #[test]
+fn pins_come_and_go_in_a_yaml_certificate() {
+    let pin = "      - {provider: typesafe, model: jev-latest}\n";
+    let two = YAML.replace(pin, &format!("{pin}      - {{provider: fastino, model: glide}}\n"));
+    let second = with(sound(), &json!({"model": "glide"}));
+    let both = written("policy.yaml", written("policy.yaml", two, &rows()), &second);
+    let models = |text: &[u8]| {
+        decision("policy.yaml", text)["calibration"]["models"].as_array().unwrap().len()
+    };
+    assert_eq!(models(&both), 2);
+    let both = String::from_utf8(both).unwrap();
+    let one = written(
+        "policy.yaml",
+        both.replace("      - {provider: fastino, model: glide}\n", ""),
+        &rows(),
+    );
+    assert_eq!(String::from_utf8(one), String::from_utf8(written("policy.yaml", YAML, &rows())));
+}
+
+#[test]
 fn an_edit_that_would_lose_a_comment_is_refused() {
-    let text = "decisions:\n  q:\n    allowed: ['true']\n    act_at:\n      1 # ask finance\n";
+    let text = "questions: {q: varies}\ndecisions:\n  q:\n    allowed: ['true']\n    act_at:\n      1 # ask finance\n";
     let folder = Folder::new();
     let error = write(folder.write("policy.yaml", text), "policy.yaml", &rows()).unwrap_err();
     assert_has(&error.to_string(), "on one line with its key");

@@ -76,6 +76,9 @@ fn errors() {
         fraud(&json!({"pin": null})),
         fraud(&json!({"pin": pin("typesafe", "jev-latest")})),
         fraud(&json!({"calibration": {"act_at": 0.95}})),
+        fraud(&json!({"calibration": {"act_at": "0.95"}})),
+        fraud(&json!({"calibration": {"act-at": 0.95}})),
+        fraud(&json!({"pin": [{"provider": "typesafe", "model": MODEL, "ecoh": MODEL}]})),
     ];
     insta::assert_snapshot!(findings(policies, Severity::Error));
 }
@@ -95,7 +98,7 @@ fn warnings() {
         fraud(&json!({"pin": null, "require_calibration": false, "max_calibration_age_days": 7})),
         fraud(&json!({"pin": pin("typesafe", "jev-preview"), "require_calibration": false})),
         fraud(
-            &json!({"pin": [{"provider": "typesafe", "model": MODEL, "ecoh": MODEL}], "calibration": {"note": 1}}),
+            &json!({"pin": [{"provider": "typesafe", "model": MODEL, "note": MODEL}], "calibration": {"note": 1}}),
         ),
         worded(&pin("TypeSafe", MODEL)),
         worded(&pin("compatible:", MODEL)),
@@ -124,7 +127,7 @@ fn only_the_first_fifty_findings_look_for_a_near_name() {
 
 #[test]
 fn sound_policies_have_no_findings() {
-    let calibrated = json!({"act_at": 0.92, "certified": {}, "cases": 500, "digest": "sha256:…", "accuracy_at_threshold": 0.82});
+    let calibrated = json!({"act_at": 0.92, "certified": {"accuracy": 0.8, "confidence": 0.95}, "cases": 500, "digest": "sha256:…", "accuracy_at_threshold": 0.82});
     for policy in [
         policy(&json!({})),
         policy(

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use curbi_decisions::calibrate::{Sample, Target};
 use curbi_decisions::data::{Column, Source};
 use curbi_decisions::eval::check_output;
-use curbi_decisions::{Policy, Printable, compile_decision_policy, html};
+use curbi_decisions::{PolicyFile, Printable, compile_decision_policy, html};
 use time::OffsetDateTime;
 
 use crate::terminal::{self, Status};
@@ -55,11 +55,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let target = Target::new(args.accuracy, args.confidence)?;
     check_files(args)?;
-    let policy = args.policy.as_deref().map(compile).transpose()?;
+    let policy = args.policy.as_deref().map(terminal::read_policy).transpose()?;
     let data =
         Source::new(&args.data, terminal::open(&args.data)?).with_columns(args.columns.clone());
     let sample = match &policy {
-        Some(policy) => Sample::read_for(data, policy, question(args, policy)?)?,
+        Some(policy) => Sample::read_for_file(data, policy, &question(args, policy)?)?,
         None => Sample::read(data)?,
     };
     let sample = if args.labelled_at_random { sample.labelled_at_random()? } else { sample };
@@ -104,18 +104,14 @@ fn check_files(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Only compiles it: what lint would refuse is often just what calibrating mends.
-fn compile(path: &Path) -> Result<Policy> {
-    let file = terminal::read_policy(path)?;
+/// Only compiles the policy: what lint would refuse is often just what calibrating mends.
+fn question(args: &Args, file: &PolicyFile) -> Result<String> {
     file.lint(OffsetDateTime::now_utc())?;
-    compile_decision_policy(file.to_json()?).with_context(|| path.display().to_string())
-}
-
-fn question<'a>(args: &'a Args, policy: &'a Policy) -> Result<&'a str> {
+    let policy = compile_decision_policy(file.to_json()?)?;
     let known: Vec<_> = policy.questions().collect();
     match (args.question.as_deref(), known.as_slice()) {
-        (Some(question), _) if known.contains(&question) => Ok(question),
-        (None, [only]) => Ok(only),
+        (Some(question), _) if known.contains(&question) => Ok(question.to_owned()),
+        (None, [only]) => Ok((*only).to_owned()),
         (Some(question), _) => {
             bail!("the policy has no decision {question:?}; it has {}", known.join(", "))
         }

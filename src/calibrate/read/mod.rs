@@ -18,7 +18,7 @@ use super::row::{Data, Kind, Row};
 use super::rules::Rules;
 use crate::data::answer::{self, Answer, Answers};
 use crate::data::wording::listed;
-use crate::data::{Error, Rows};
+use crate::data::{Error, Options, Rows};
 use crate::policy::Policy;
 
 pub(super) fn cases(
@@ -39,8 +39,8 @@ pub(super) fn cases(
         Kind::Rows(rows) => Answers { rows: in_memory(&rows, rules, read)?, header: None },
     };
     let run = header.and_then(|header| header.run);
-    let (created_at, errors) =
-        run.map(|run| (Some(run.created_at), run.errors)).unwrap_or_default();
+    let (created_at, wording, errors) =
+        run.map(|run| (Some(run.created_at), run.wording, run.errors)).unwrap_or_default();
     report::check_errors(&errors).map_err(|fault| Error::invalid(&rows.path, fault))?;
     rows.identify("row", |entry| &mut entry.case.id)?;
 
@@ -51,6 +51,7 @@ pub(super) fn cases(
     }
     let invalid = |fault| Error::invalid(&path, fault);
     whole.check_columns(&entries).map_err(invalid)?;
+    check_options(&whole.options, &rules.options).map_err(invalid)?;
     let model = sole_model(&entries, rules).map_err(invalid)?;
     check_question(&entries, rules, policy).map_err(invalid)?;
 
@@ -62,6 +63,7 @@ pub(super) fn cases(
     let origin = Origin {
         digest: Some(hash).filter(|hash| !hash.is_empty()),
         model,
+        wording,
         created_at,
         unanswered: errors.len(),
         copies: count - cases.len(),
@@ -84,6 +86,17 @@ fn in_memory(
     };
     let items = rows.iter().zip(1..).map(entry).try_collect()?;
     Ok(Rows { path, hash: String::new(), items, lines: (1..=rows.len()).collect() })
+}
+
+fn check_options(found: &Options, asked: &Options) -> Result<(), String> {
+    match found.iter().find(|option| asked.are_all && asked.find(option).is_none()) {
+        Some(other) => Err(format!(
+            "has the option {other:?}, and the policy's question has {}; name the options as it \
+             does, or ask the model again in that wording",
+            listed(asked.iter())
+        )),
+        None => Ok(()),
+    }
 }
 
 fn sole_model(entries: &[Entry], rules: &Rules) -> Result<Option<Model>, String> {

@@ -14,10 +14,14 @@ pub(super) fn option_names(report: &Header, rules: &Rules) -> Vec<String> {
     let counts_levels = rules.decision.is_some()
         && report.run.as_ref().is_some_and(|run| run.provider != "decisions")
         && rules.allowed().all(|level| level.parse().is_ok_and(|at: usize| at < labels.len()));
+    let as_sent = |label: &String| {
+        let run = report.run.as_ref().filter(|run| run.wording.is_some())?;
+        run.label_map.iter().find(|(_, mapped)| *mapped == label).map(|(sent, _)| sent)
+    };
     match report.decision.kind.as_str() {
         "noul" => vec!["true".into(), "false".into()],
         "score" if counts_levels => (0..labels.len()).map(|at| at.to_string()).collect(),
-        _ => labels.clone(),
+        _ => labels.iter().map(|label| as_sent(label).unwrap_or(label).clone()).collect(),
     }
 }
 

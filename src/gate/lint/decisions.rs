@@ -1,9 +1,11 @@
 //! Mistakes inside one decision.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::{Lints, Severity};
+use super::{Lints, Severity, certificate};
+use crate::ask::Question;
 use crate::json::Value;
 use crate::normalize::Dialect;
 use crate::policy::{Below, Decision, Millis, Policy, alias_stem};
@@ -11,8 +13,20 @@ use crate::route::{Rounded, reaches};
 
 const PIN_MEMBERS: [&str; 3] = ["provider", "model", "echo"];
 const CONSENSUS_MEMBERS: [&str; 3] = ["models", "require", "max_divergence"];
-const CALIBRATION_MEMBERS: [&str; 7] =
-    ["dataset", "accuracy_at_threshold", "measured_at", "act_at", "certified", "cases", "digest"];
+const CALIBRATION_MEMBERS: [&str; 10] = [
+    "dataset",
+    "accuracy_at_threshold",
+    "measured_at",
+    "act_at",
+    "certified",
+    "cases",
+    "digest",
+    "covers",
+    "models",
+    "earlier_data",
+];
+/// Members whose check a slip of the pen would turn off.
+const CHECKED_MEMBERS: [&str; 5] = ["act_at", "certified", "cases", "digest", "echo"];
 
 /// A calibration is soon stale in its last week, or in the last quarter of a shorter life.
 const NOTICE_DAYS: f64 = 7.0;
@@ -21,6 +35,7 @@ const FAR_UNDER: f64 = 0.1;
 
 pub(super) fn check(
     policy: &Policy,
+    questions: &HashMap<SmolStr, Question>,
     root: Value<'_>,
     now: Option<OffsetDateTime>,
     found: &mut Lints,
@@ -33,11 +48,13 @@ pub(super) fn check(
         let mut check =
             Check { decision, given, place: format!("decisions.{}", decision.id), found };
         check.guard();
+        check.members();
         if let Some(now) = now {
             check.pins();
             check.calibration(now.into());
             check.consensus();
         }
+        certificate::check(decision, given, questions.get(&decision.id), found);
     }
 }
 
@@ -73,23 +90,26 @@ impl Check<'_> {
             let mend = "pin a version, or add echo with the name that the response gives";
             found.add(severity, &place, format_args!("pins the alias {alias}, so {risk}; {mend}"));
         }
-        if let Some(measured) = decision.calibration.as_ref().and_then(|given| given.act_at)
-            && decision.require_calibration
-            && !reaches(decision.act_at, measured)
-        {
-            let what = format_args!(
-                "act_at {} is under the {measured} that was calibrated",
-                decision.act_at
-            );
-            found.error(place, format_args!("{what}; raise it, or calibrate again"));
+    }
+
+    /// A member of the author's own does no harm. One of ours that is misspelt is never checked.
+    fn members(&mut self) {
+        let pins = self.given.get("pin").into_iter().flat_map(Value::items);
+        let pins = pins.map(|pin| ("pin", pin, &PIN_MEMBERS[..]));
+        let calibration = self.given.get("calibration");
+        let calibration = calibration.map(|it| ("calibration", it, &CALIBRATION_MEMBERS[..]));
+        for (name, object, known) in pins.chain(calibration) {
+            let place = format!("{}.{name}", self.place);
+            let checked = CHECKED_MEMBERS.iter().filter(|name| known.contains(name));
+            let mut absent = checked.filter(|name| object.get(name).is_none());
+            let is_slip = absent.any(|name| object.members().any(|(key, _)| misspells(key, name)));
+            let severity = if is_slip { Severity::Error } else { Severity::Warning };
+            self.found.unknown_members(severity, &place, object, known);
         }
     }
 
     fn pins(&mut self) {
         let place = format!("{}.pin", self.place);
-        for pin in self.given.get("pin").into_iter().flat_map(Value::items) {
-            self.found.unknown_members(Severity::Warning, &place, pin, &PIN_MEMBERS);
-        }
         for label in self.decision.pins.iter().map(|pin| pin.provider.as_str()) {
             // OpenAI's shape is read under any label, and this word is the only sign that one is meant.
             let is_openai =
@@ -111,8 +131,7 @@ impl Check<'_> {
             let what = "max_calibration_age_days is ignored; set require_calibration to true, or remove it";
             found.warning(&place, what);
         }
-        let (Some(calibration), Some(members)) = (&decision.calibration, given.get("calibration"))
-        else {
+        let Some(calibration) = &decision.calibration else {
             if decision.require_calibration {
                 found.warning(
                     place,
@@ -122,8 +141,9 @@ impl Check<'_> {
             return;
         };
         let place = format!("{place}.calibration");
-        found.unknown_members(Severity::Warning, &place, members, &CALIBRATION_MEMBERS);
-        if !reaches(calibration.accuracy, decision.act_at - FAR_UNDER) {
+        if calibration.certified_accuracy.is_none()
+            && !reaches(calibration.accuracy, decision.act_at - FAR_UNDER)
+        {
             let what = format_args!(
                 "accuracy {} is far under act_at {}",
                 calibration.accuracy, decision.act_at
@@ -181,4 +201,10 @@ impl Check<'_> {
             }
         }
     }
+}
+
+/// Whether `key` is `name` but for its case, its separators and one letter.
+fn misspells(key: &str, name: &str) -> bool {
+    let letters = |text: &str| text.replace(['_', '-', ' '], "").to_lowercase();
+    key.len() <= 2 * name.len() && strsim::osa_distance(&letters(key), &letters(name)) <= 1
 }

@@ -1,5 +1,6 @@
 //! Mistakes in a policy that compiles. A gate is loaded through these same checks.
 
+mod certificate;
 mod decisions;
 mod questions;
 mod section;
@@ -103,7 +104,7 @@ pub(super) fn load(
     found.unknown_members(Severity::Error, "policy", root, &["questions", "decisions", "gate"]);
     let questions = questions::read(&policy, root.get("questions"), &mut found);
     let section = section::read(&policy, root.get("gate"), &mut found);
-    decisions::check(&policy, root, now, &mut found);
+    decisions::check(&policy, &questions, root, now, &mut found);
 
     found.0.retain(|lint| now.is_some() || lint.severity == Severity::Error);
     found.0.sort_by_key(Lint::severity);
