@@ -102,6 +102,8 @@ mod manual {
     mod evaluation {}
     #[doc = include_str!("../docs/flow.md")]
     mod flow {}
+    #[doc = include_str!("../docs/ledger.md")]
+    mod ledger {}
     #[doc = include_str!("../docs/log.md")]
     mod log {}
     #[doc = include_str!("../docs/recipes.md")]

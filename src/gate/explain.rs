@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Found, GuardRuling, Next, Ruling, Unusable, UnusableCause};
+use super::{Found, GuardRuling, Judge, Next, Resolution, Ruling, Unusable, UnusableCause};
 use crate::normalize::{Dialect, Malformed, MalformedKind};
 use crate::route::{Outcome, Rounded};
 use crate::text::{Printable, separated};
@@ -43,9 +43,13 @@ impl Ruling {
             start_part(f)?;
             argument.fmt(f)?;
         }
-        if let Some(resolution) = self.resolution() {
-            write!(f, "; {resolution}")?;
-        }
+        // Flow is asked before the log, and a person after it.
+        let judged_by_flow = |it: &&Resolution| matches!(it.judge(), Judge::Flow { .. });
+        let by_flow = self.resolution().filter(judged_by_flow);
+        let by_person = self.resolution().filter(|it| !judged_by_flow(it));
+        by_flow.iter().try_for_each(|resolution| write!(f, "; {resolution}"))?;
+        self.objections().iter().try_for_each(|objections| objections.fmt(f))?;
+        by_person.iter().try_for_each(|resolution| write!(f, "; {resolution}"))?;
         match self.next() {
             Next::Proceed => f.write_str(": proceed"),
             Next::AskAgain => f.write_str(": ask again"),

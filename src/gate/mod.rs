@@ -12,6 +12,7 @@ mod exchange;
 mod explain;
 mod guard_ruling;
 mod lint;
+mod logged;
 mod plan;
 mod progress;
 mod reason;
@@ -45,6 +46,7 @@ pub use error::{ActionError, GateError};
 pub use exchange::Exchange;
 pub use guard_ruling::GuardRuling;
 pub use lint::{Lint, Severity, lint};
+pub(crate) use logged::{Logged, Objections};
 pub(crate) use plan::{Guard, Plan};
 pub use reason::{HoldReason, OverLimit, UnknownReason};
 pub use resolution::{Judge, Resolution, Settlement};
@@ -55,7 +57,9 @@ pub use timestamp::{InvalidTimestamp, Timestamp};
 pub use unusable::{Found, Unusable, UnusableCause};
 pub use verdict::{Hold, Permit, Verdict};
 #[cfg(feature = "log")]
-pub(crate) use {entry::Entry as GateEntry, soft::is_soft, stored_resolution::StoredResolution};
+pub(crate) use {
+    entry::Entry as GateEntry, entry::OncePer, soft::is_soft, stored_resolution::StoredResolution,
+};
 
 use self::examine::{Examined, sort_out};
 use self::section::Section;

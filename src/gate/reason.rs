@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use smol_str::SmolStr;
 
+use super::{Objections, Unusable};
 use crate::route::Reason;
 use crate::text::separated;
 
@@ -22,10 +23,24 @@ pub enum HoldReason {
     CutShort,
     /// `over_limit`: an argument is outside `at_most`.
     OverLimit,
+    /// `repeat`: a log has permitted the same thing before.
+    Repeat,
+    /// `rejected`: a person has rejected the same thing.
+    Rejected,
+    /// `withdrawn`: a guard's calibration has been withdrawn.
+    Withdrawn,
 }
 
 impl HoldReason {
-    const OWN: [Self; 4] = [Self::Contradicted, Self::Unusable, Self::CutShort, Self::OverLimit];
+    const OWN: [Self; 7] = [
+        Self::Contradicted,
+        Self::Unusable,
+        Self::CutShort,
+        Self::OverLimit,
+        Self::Repeat,
+        Self::Rejected,
+        Self::Withdrawn,
+    ];
 
     /// The word for it.
     pub const fn as_str(self) -> &'static str {
@@ -35,16 +50,28 @@ impl HoldReason {
             Self::Unusable => "unusable",
             Self::CutShort => "cut_short",
             Self::OverLimit => "over_limit",
+            Self::Repeat => "repeat",
+            Self::Rejected => "rejected",
+            Self::Withdrawn => "withdrawn",
         }
     }
 
     /// Each reason once, given each guard's reasons and whether it contradicts the action.
-    pub(crate) fn all_of<'g>(guards: impl Iterator<Item = (&'g [Reason], bool)>) -> Vec<Self> {
+    pub(crate) fn all_of<'g>(
+        guards: impl Iterator<Item = (&'g [Reason], bool)>,
+        unusable: &[Unusable],
+        is_over_limit: bool,
+        objections: Option<&Objections>,
+    ) -> Vec<Self> {
         let mut all = Vec::new();
         for (reasons, is_contradicted) in guards {
             all.extend(reasons.iter().copied().map(Self::Router));
             all.extend(is_contradicted.then_some(Self::Contradicted));
         }
+        let cause = |it: &Unusable| if it.is_cut_short() { Self::CutShort } else { Self::Unusable };
+        all.extend(unusable.iter().map(cause));
+        all.extend(is_over_limit.then_some(Self::OverLimit));
+        all.extend(objections.into_iter().flat_map(Objections::reasons));
         all.sort_unstable();
         all.dedup();
         all

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use time::OffsetDateTime;
+
 use super::Next;
 use crate::json::{Json, Verbatim, Writer};
 use crate::text::Printable;
@@ -41,6 +43,8 @@ pub enum Judge {
     Person {
         /// The name that the host gave.
         name: String,
+        /// When the review was logged.
+        at: OffsetDateTime,
     },
 }
 
@@ -68,6 +72,18 @@ impl Settlement {
 }
 
 impl Resolution {
+    /// `record` is the review's JSON.
+    #[cfg(feature = "log")]
+    pub(crate) fn approval(name: &str, at: OffsetDateTime, record: String) -> Self {
+        Self {
+            judge: Judge::Person { name: name.into(), at },
+            settlement: Settlement::Act,
+            next_before: Next::AskPerson,
+            summary: format!("approved by {name}"),
+            record,
+        }
+    }
+
     /// Who judged.
     pub fn judge(&self) -> &Judge {
         &self.judge

@@ -7,7 +7,8 @@ use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 use super::{
-    Arguments, GuardRuling, HoldReason, OverLimit, Plan, Resolution, Terms, Timestamp, Unusable,
+    Arguments, GuardRuling, HoldReason, Judge, Logged, Objections, OverLimit, Plan, Resolution,
+    Terms, Timestamp, Unusable,
 };
 use crate::json::{Digest, Each, Json, Verbatim, Writer, Written, members, serde_through_json};
 use crate::receipt::Receipt;
@@ -42,6 +43,7 @@ pub struct Ruling {
     guards: Vec<GuardRuling>,
     unusable: Vec<Unusable>,
     resolution: Option<Box<Resolution>>,
+    logged: Option<Box<Logged>>,
 }
 
 /// What is to be done under a plan's operation.
@@ -79,6 +81,7 @@ impl Ruling {
             guards: guards.collect(),
             unusable,
             resolution: None,
+            logged: None,
         };
         ruling.next = ruling.first_that_applies();
         ruling
@@ -156,7 +159,11 @@ impl Ruling {
     }
 
     /// The last moment at which all its answers are within `max_answer_age_seconds`.
+    /// After a person's approval, that time counts from the approval.
     pub fn fresh_until(&self) -> OffsetDateTime {
+        if let Some(Judge::Person { at, .. }) = self.resolution().map(Resolution::judge) {
+            return self.terms().fresh_until(*at);
+        }
         let records = self.guards.iter().flat_map(GuardRuling::records);
         let times = records.filter_map(|record| record.received_at()?.parse::<Timestamp>().ok());
         times
@@ -170,23 +177,15 @@ impl Ruling {
         self.next
     }
 
-    /// Why the gate held the action, each reason once. A resolution may have permitted it even so.
+    /// Why the gate or a log held the action, each reason once. A resolution may have permitted it even so.
     pub fn reasons(&self) -> Vec<HoldReason> {
         // That a guard has no record is no news when an exchange was unusable.
         let guards = self
             .guards
             .iter()
             .filter(|guard| self.unusable.is_empty() || !guard.records().is_empty());
-        let mut all = HoldReason::all_of(
-            guards.map(|guard| (guard.routing().reasons(), guard.is_contradicted())),
-        );
-        let own = [
-            (HoldReason::Unusable, !self.unusable.iter().all(Unusable::is_cut_short)),
-            (HoldReason::CutShort, self.unusable.iter().any(Unusable::is_cut_short)),
-            (HoldReason::OverLimit, !self.over_limit().is_empty()),
-        ];
-        all.extend(own.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)));
-        all
+        let guards = guards.map(|guard| (guard.routing().reasons(), guard.is_contradicted()));
+        HoldReason::all_of(guards, &self.unusable, !self.over_limit().is_empty(), self.objections())
     }
 
     /// What each guard found: those that the operation requires, then those of what it includes.
@@ -219,6 +218,21 @@ impl Ruling {
         self.resolution.as_deref()
     }
 
+    /// Its number in a log, once it has been logged. A hold is reviewed by that number.
+    pub fn entry(&self) -> Option<u64> {
+        self.logged.as_ref().map(|logged| logged.entry)
+    }
+
+    /// The entry under which a log has permitted the same thing before.
+    pub fn earlier_permit(&self) -> Option<u64> {
+        self.objections()?.earlier_permit
+    }
+
+    /// The entry under which a person has rejected the same thing.
+    pub fn earlier_rejection(&self) -> Option<u64> {
+        self.objections()?.earlier_rejection
+    }
+
     /// All of it as JSON, as serde gives it too. It has no argument that is not disclosed.
     pub fn to_json(&self) -> String {
         self.to_text()
@@ -226,6 +240,22 @@ impl Ruling {
 
     pub(crate) fn terms(&self) -> &Terms {
         &self.plan.terms
+    }
+
+    pub(super) fn objections(&self) -> Option<&Objections> {
+        self.logged.as_ref().map(|logged| &logged.objections)
+    }
+
+    #[cfg(feature = "log")]
+    pub(crate) fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// Applies what a log has made of it.
+    #[cfg(feature = "log")]
+    pub(crate) fn record(&mut self, logged: Logged) {
+        self.next = logged.objections.applied_to(self.next);
+        self.logged = Some(Box::new(logged));
     }
 
     /// Applies a second judgment.
@@ -255,6 +285,7 @@ impl Json for Ruling {
             "resolution": self.resolution(),
             "explanation": self.to_string(),
             "error": self.error().map(ToString::to_string),
+            "entry": self.entry().map(|entry| entry as f64),
         });
     }
 }

@@ -15,11 +15,13 @@ const DOUBTS: [Reason; 4] = [
 /// Whether the action is held by doubt alone, so that Flow may be asked about it.
 ///
 /// Every decision that holds it must say `below: escalate`, and have sound answers from the right
-/// models that lean towards the operation. No argument may be outside `at_most`. A hold that has been sent once is no longer soft, so
-/// nobody can ask until the answer pleases.
+/// models that lean towards the operation. No argument may be outside `at_most`. A hold that has been
+/// sent once is no longer soft, so nobody can ask until the answer pleases. Nor is one that has been
+/// logged: it awaits a review, and a permit outside the log could be given twice.
 pub fn is_soft(ruling: &Ruling) -> bool {
     ruling.next() == Next::AskPerson
         && ruling.resolution().is_none()
+        && ruling.entry().is_none()
         && ruling.unusable().is_empty()
         && ruling.over_limit().is_empty()
         && holding(ruling).all(|guard| only_doubts(guard, ruling))

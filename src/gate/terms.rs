@@ -55,7 +55,6 @@ impl Terms {
 
     /// Reads back the list that it wrote.
     #[cfg(feature = "log")]
-    #[allow(dead_code)]
     pub(crate) fn from_stored(list: Value<'_>) -> Result<Self, crate::json::ReadError> {
         let entries =
             list.items().map(|entry| Entry::from_stored(crate::json::Stored(entry)).map(Arc::new));
@@ -108,18 +107,69 @@ impl Terms {
     pub(crate) fn over_limit(&self, arguments: &Arguments) -> Result<Vec<OverLimit>, ActionError> {
         let mut found = Vec::new();
         let given = arguments.object().filter(|_| !self.limits.is_empty()).map(Lookup::new);
-        for Limit { argument, most, text } in &self.limits {
-            let value = given.as_ref().and_then(|given| given.get(argument));
-            let Some(number) = value.and_then(Value::as_decimal) else {
-                return Err(ActionError::NotANumber { argument: argument.to_string() });
-            };
-            if number.is_negative() || number.cmp_size(most).is_gt() {
-                let value =
-                    value.filter(|_| self.discloses(argument)).and_then(Value::as_number_text);
-                found.push(OverLimit::new(argument, text, value));
+        for limit in &self.limits {
+            let value = given.as_ref().and_then(|given| given.get(&limit.argument));
+            if self.check_limit(limit, value, &mut found).is_none() {
+                return Err(ActionError::NotANumber { argument: limit.argument.to_string() });
             }
         }
         Ok(found)
+    }
+
+    /// The same, from the `disclosed` arguments of an entry that ran under the terms `then`, and
+    /// whose arguments `were_over`. None if that does not tell.
+    #[cfg(feature = "log")]
+    pub(crate) fn over_limit_as_logged(
+        &self,
+        disclosed: &Arguments,
+        then: &Self,
+        were_over: &[SmolStr],
+    ) -> Option<Vec<OverLimit>> {
+        let (mut found, given) = (Vec::new(), disclosed.object().map(Lookup::new));
+        for limit @ Limit { argument, most, text } in &self.limits {
+            if then.discloses(argument) {
+                self.check_limit(limit, given.as_ref()?.get(argument), &mut found)?;
+            } else {
+                let earlier = then.limits.iter().find(|earlier| earlier.argument == *argument)?;
+                match (were_over.contains(argument), most.cmp_size(&earlier.most)) {
+                    (true, order) if order.is_le() => {
+                        found.push(OverLimit::new(argument, text, None));
+                    }
+                    (false, order) if order.is_ge() => {}
+                    _ => return None,
+                }
+            }
+        }
+        Some(found)
+    }
+
+    /// Adds `value` to those `found` if it is outside the limit. None if it is no number.
+    #[inline]
+    fn check_limit(
+        &self,
+        limit: &Limit,
+        value: Option<Value<'_>>,
+        found: &mut Vec<OverLimit>,
+    ) -> Option<()> {
+        let number = value?.as_decimal()?;
+        if number.is_negative() || number.cmp_size(&limit.most).is_gt() {
+            let value =
+                value.filter(|_| self.discloses(&limit.argument)).and_then(Value::as_number_text);
+            found.push(OverLimit::new(&limit.argument, &limit.text, value));
+        }
+        Some(())
+    }
+
+    /// Whether a request that held the subject and the arguments for `other` does so for these terms.
+    #[cfg(feature = "log")]
+    pub(crate) fn binds_no_more_than(&self, other: &Self) -> bool {
+        self.subject_at.iter().all(|places| other.subject_at.contains(places))
+    }
+
+    /// Whether the same exchanges are usable under both.
+    #[cfg(feature = "log")]
+    pub(crate) fn examines_as(&self, other: &Self) -> bool {
+        self.subject_at == other.subject_at && self.max_age_seconds == other.max_age_seconds
     }
 
     pub(crate) fn discloses(&self, argument: &str) -> bool {

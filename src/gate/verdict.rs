@@ -71,12 +71,26 @@ pub struct Hold<A> {
 }
 
 impl<A> Verdict<A> {
-    /// The one place where a permit is made.
+    /// Where a permit is made, but for an approval's.
     #[inline]
     pub(super) fn new(action: A, ruling: Ruling) -> Self {
         match ruling.next() {
             Next::Proceed => Self::Permitted(Permit { action, ruling }),
             _ => Self::Held(Hold { action, ruling }),
+        }
+    }
+
+    /// The verdict as a log leaves it.
+    #[cfg(feature = "log")]
+    pub(crate) fn logged(self, logged: super::Logged) -> Self {
+        let (Self::Permitted(Permit { action, mut ruling })
+        | Self::Held(Hold { action, mut ruling })) = self;
+        let before = ruling.next();
+        ruling.record(logged);
+        if ruling.next() == before {
+            Self::new(action, ruling)
+        } else {
+            Self::new(action, ruling).traced()
         }
     }
 
@@ -94,6 +108,14 @@ impl<A> Verdict<A> {
 }
 
 impl<A> Permit<A> {
+    /// The permit for a hold whose approval a log has recorded.
+    #[cfg(feature = "log")]
+    pub(crate) fn approved(action: A, mut ruling: Ruling, approval: Resolution) -> Self {
+        ruling.settle(approval);
+        ruling.trace();
+        Self { action, ruling }
+    }
+
     /// The action that was checked.
     pub fn action(&self) -> &A {
         &self.action
@@ -124,6 +146,11 @@ impl<A> Hold<A> {
     /// What the host should do now. It is never [`Next::Proceed`].
     pub fn next(&self) -> Next {
         self.ruling.next()
+    }
+
+    /// Its number in a log, once it has been logged. It can wait for its review under that number.
+    pub fn entry(&self) -> Option<u64> {
+        self.ruling.entry()
     }
 
     /// An exchange that could not be used, as there always is with [`Next::AskAgain`].

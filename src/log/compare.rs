@@ -5,9 +5,13 @@ use std::fmt;
 
 use time::OffsetDateTime;
 
-use super::{Entry, FaultKind, HoldReason, LogError, Reader, entries, one_line};
-use crate::gate::{Gate, Guard, Next, Ruling, Timestamp};
-use crate::json::{Each, Json, ReadError, Writer, members};
+use super::ledger::Known;
+use super::retrial::{Retrial, Unjudged};
+use super::same::Deed;
+use super::store::Effects;
+use super::{Entry, Event, HoldReason, LogError, Reader, entries, one_line};
+use crate::gate::{Gate, Logged, Next, Objections, Ruling};
+use crate::json::{Each, Json, Writer, members};
 use crate::text::Printable;
 
 /// How many examples are kept for each reason.
@@ -15,7 +19,8 @@ const EXAMPLES: usize = 3;
 
 /// What another policy would have changed. `Display` reports it.
 ///
-/// Each entry is in one count. Verdicts are compared as they were before any resolution.
+/// Each entry is in one count. Verdicts are compared as they were before any resolution or
+/// withdrawal, and as repeats if they are such.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -33,8 +38,15 @@ pub struct Comparison {
     pub missing_answer: u64,
     /// Those that cannot be judged, as the policy does not know their operation.
     pub unknown_operation: u64,
-    /// Those that cannot be judged, as an exchange was unusable and left no records.
+    /// Those that cannot be judged, as an exchange that was unusable might not be under this policy.
     pub unusable: u64,
+    /// Those that cannot be judged, as a question was asked in other words than the policy's.
+    pub other_wording: u64,
+    /// Those that cannot be judged, as the policy limits an argument that the log does not have.
+    pub undisclosed: u64,
+    /// Those that are unchanged only if their requests, which no log has, meet a `subject_at` or a
+    /// wording that they were not checked against.
+    pub unchecked: u64,
 }
 
 /// The entries that would have changed in one direction.
@@ -75,76 +87,93 @@ impl Reader<'_> {
     /// Routes every entry's records under `gate`, at the entry's own time. A policy that was
     /// calibrated after an entry judges it as of that calibration.
     ///
-    /// A log holds no requests, so a new `subject_at` is taken to be met.
-    ///
     /// # Errors
     ///
     /// If the log is not intact, or cannot be read.
     pub fn compare(mut self, gate: &Gate) -> Result<Comparison, LogError> {
         let (mut comparison, clock) = (Comparison::default(), OffsetDateTime::now_utc());
-        while let Some(entry) = self.next().transpose()? {
-            let added = comparison.add(&entry, gate, clock);
-            added.map_err(|error| self.fault(FaultKind::Unreadable(error)))?;
+        // The ledger as it would have been.
+        let mut ledger = Effects::default();
+        while let Some(link) = self.next_link()? {
+            match self.event(link)? {
+                Some(Event::Verdict(entry)) => {
+                    let case = self.plans.case(&entry).map_err(|error| self.unreadable(error))?;
+                    let retrial = Retrial::new(&entry, &case, gate, clock);
+                    let retrial = retrial.map_err(|error| self.unreadable(error))?;
+                    let unseen = self.span().starts_after().map(|start| start.entries);
+                    let permit = match retrial {
+                        Ok(retrial) => {
+                            comparison.add(&entry, retrial, Known(&[&ledger.marks]), unseen)
+                        }
+                        Err(unjudged) => {
+                            *comparison.count_of(unjudged) += 1;
+                            entry.is_permitted().then(|| case.deed(&entry))
+                        }
+                    };
+                    comparison.entries += 1;
+                    permit.inspect(|deed| {
+                        ledger.add_verdict(deed, Next::Proceed, entry.number(), b"");
+                    });
+                }
+                Some(Event::Review(review)) => ledger.add_review(&review, link.after.entries),
+                _ => {}
+            }
         }
         Ok(comparison)
     }
 }
 
 impl Comparison {
-    fn add(&mut self, entry: &Entry, gate: &Gate, clock: OffsetDateTime) -> Result<(), ReadError> {
-        self.entries += 1;
-        let was_asked = |question: &str| entry.outcomes().any(|(asked, _)| asked == question);
-        match gate.plan(entry.operation()) {
-            Err(_) => self.unknown_operation += 1,
-            Ok(_) if entry.error().is_some() => self.unusable += 1,
-            Ok(plan) if !plan.guards.iter().all(|guard| was_asked(&guard.decision.id)) => {
-                self.missing_answer += 1;
-            }
-            Ok(plan) => {
-                let records: Vec<_> =
-                    entry.inputs()?.into_iter().flat_map(|input| input.records).collect();
-                let times =
-                    records.iter().filter_map(|it| it.received_at()?.parse::<Timestamp>().ok());
-                if let Some(cause) = { times }
-                    .find_map(|time| plan.terms.check_age(time.instant(), entry.now()).err())
-                {
-                    let explanation = format_args!("{cause}: ask again");
-                    self.tally(entry, Next::AskAgain, vec![HoldReason::Unusable], &explanation);
-                } else {
-                    let now = first_in_force(&plan.guards, entry.now(), clock);
-                    let ruling = Ruling::new(
-                        plan,
-                        super::replay::proposal(entry),
-                        &records,
-                        Vec::new(),
-                        now,
-                    );
-                    self.tally(entry, ruling.next(), ruling.reasons(), &ruling);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn tally(
+    /// Counts an entry that could be judged, and returns its action if that would have been permitted.
+    /// The files start after the entry `unseen`, if they do not start the chain.
+    fn add(
         &mut self,
         entry: &Entry,
-        next: Next,
-        reasons: Vec<HoldReason>,
-        why: &dyn fmt::Display,
-    ) {
-        match (entry.gates_next, next) {
-            (before, after) if before == after => self.unchanged += 1,
-            (Next::Proceed, _) => self.now_held.add(entry, reasons, why),
-            (_, Next::Proceed) => self.now_permitted.add(entry, entry.reasons(), why),
-            _ => self.held_otherwise.add(entry, reasons, why),
+        retrial: Retrial,
+        known: Known<'_>,
+        unseen: Option<u64>,
+    ) -> Option<Deed> {
+        let Retrial { mut ruling, is_checked } = retrial;
+        let deed = Deed { arguments: entry.arguments_digest(), ..Deed::of_ruling(&ruling) };
+        let logged = Objections { withdrawn: None, ..entry.objections.clone() };
+        // Without their arguments, the actions of format 1 cannot be told apart.
+        if deed.arguments.is_some() {
+            let seen = known.objections(&deed, ruling.plan(), ruling.next());
+            let or_unseen = |seen: Option<u64>, logged: Option<u64>| {
+                seen.or(logged.filter(|_| logged <= unseen))
+            };
+            let objections = Objections {
+                earlier_permit: or_unseen(seen.earlier_permit, logged.earlier_permit),
+                earlier_rejection: or_unseen(seen.earlier_rejection, logged.earlier_rejection),
+                withdrawn: None,
+            };
+            ruling.record(Logged { entry: entry.number(), objections });
+        }
+        match (logged.applied_to(entry.gates_next), ruling.next()) {
+            (before, after) if before == after && is_checked => self.unchanged += 1,
+            (before, after) if before == after => self.unchecked += 1,
+            (Next::Proceed, _) => self.now_held.add(entry, ruling.reasons(), &ruling),
+            (_, Next::Proceed) => self.now_permitted.add(entry, entry.reasons(), &ruling),
+            _ => self.held_otherwise.add(entry, ruling.reasons(), &ruling),
+        }
+        let is_flows = entry.is_permitted() && entry.resolution().is_some();
+        (ruling.next() == Next::Proceed || is_flows && ruling.next() == Next::AskPerson)
+            .then_some(deed)
+    }
+
+    fn count_of(&mut self, unjudged: Unjudged) -> &mut u64 {
+        match unjudged {
+            Unjudged::UnknownOperation => &mut self.unknown_operation,
+            Unjudged::MissingAnswer => &mut self.missing_answer,
+            Unjudged::OtherWording => &mut self.other_wording,
+            Unjudged::Unusable => &mut self.unusable,
+            Unjudged::Undisclosed => &mut self.undisclosed,
         }
     }
 
-    /// Whether the policy is known to change nothing: no entry changes, and none lacks a new guard's
-    /// answer or names an operation that the policy does not know.
+    /// Whether the policy is known to change nothing: every entry could be judged, and none changes.
     pub fn is_same(&self) -> bool {
-        self.unchanged + self.unusable == self.entries
+        self.unchanged == self.entries
     }
 
     /// An object with `ok` and this type's members.
@@ -153,23 +182,8 @@ impl Comparison {
     }
 }
 
-/// `then`, or the date of the guards' last calibration if that is later: a shadow rollout logs first
-/// and calibrates afterwards. A date that is still ahead of the `clock` is a slip, and moves nothing.
-fn first_in_force(
-    guards: &[std::sync::Arc<Guard>],
-    then: OffsetDateTime,
-    clock: OffsetDateTime,
-) -> OffsetDateTime {
-    let required =
-        guards.iter().map(|guard| &guard.decision).filter(|decision| decision.require_calibration);
-    let calibrations = required.filter_map(|decision| decision.calibration.as_ref());
-    let later = calibrations
-        .filter(|made| made.is_ahead_of(then.into()) && !made.is_ahead_of(clock.into()));
-    later.map(|made| made.measured_at.instant()).max().unwrap_or(then)
-}
-
 impl Changes {
-    fn add(&mut self, entry: &Entry, reasons: Vec<HoldReason>, why: &dyn fmt::Display) {
+    fn add(&mut self, entry: &Entry, reasons: Vec<HoldReason>, why: &Ruling) {
         self.count += 1;
         for reason in reasons {
             let group = self.by_reason.entry(reason).or_default();
@@ -197,7 +211,10 @@ impl fmt::Display for Comparison {
         let apart = [
             ("lacking a new guard's answer", self.missing_answer),
             ("of an operation that the policy does not know", self.unknown_operation),
-            ("with an unusable exchange", self.unusable),
+            ("with an exchange that was unusable under other terms", self.unusable),
+            ("asked in other words", self.other_wording),
+            ("lacking an argument that the policy limits", self.undisclosed),
+            ("the same only if their requests meet this subject_at and wording", self.unchecked),
         ];
         let mut apart = apart.into_iter().filter(|&(_, count)| count > 0);
         apart.try_for_each(|(why, count)| write!(f, "\nnot judged, {why}: {count}"))
@@ -231,6 +248,9 @@ impl Json for Comparison {
             "missing_answer": self.missing_answer as f64,
             "unknown_operation": self.unknown_operation as f64,
             "unusable": self.unusable as f64,
+            "other_wording": self.other_wording as f64,
+            "undisclosed": self.undisclosed as f64,
+            "unchecked": self.unchecked as f64,
         });
     }
 }

@@ -1,91 +1,57 @@
-//! One verdict's line: written from a ruling, and read back.
+//! A verdict's line, read back.
 
 use std::sync::LazyLock;
 
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::chain::Draft;
-use super::{HoldReason, LogError, MAX_ENTRY_BYTES};
+use super::event::{count, logged_at};
+use super::{HoldReason, MAX_ENTRY_BYTES};
 use crate::action::Rule;
-use crate::gate::{GuardRuling, Next, Ruling, Timestamp};
-use crate::json::{
-    Document, Each, FromJson, IfSome, Json, ReadError, Stored, Value, Verbatim, Wanted, Writer,
-    members,
-};
+use crate::gate::{Next, Objections, Timestamp, Unusable, UnusableCause};
+use crate::json::{Digest, Document, FromJson, ReadError, Stored, Value, Wanted};
 use crate::record::Record;
 use crate::route::{Outcome, Reason};
 
 /// What stands inside an entry is embedded, so that it may be as deep as it could be on its own.
 static ENTRY: LazyLock<Wanted> = LazyLock::new(|| {
-    let own =
-        ["logged_at", "now", "operation", "subject", "permitted", "next", "next_before", "error"];
-    let inner = ["decisions", "inputs", "resolution"].map(|key| (key, Wanted::Embedded));
+    let inner = ["decisions", "inputs", "gate", "arguments", "resolution"];
+    let own = [
+        "curbi_log",
+        "logged_at",
+        "now",
+        "operation",
+        "subject",
+        "error",
+        "unusable",
+        "over_limit",
+        "arguments_digest",
+        "permitted",
+        "next",
+        "next_before",
+        "earlier_permit",
+        "earlier_rejection",
+        "withdrawn",
+    ];
+    let inner = inner.map(|key| (key, Wanted::Embedded));
     Wanted::members(own.map(|key| (key, Wanted::Everything)).into_iter().chain(inner))
 });
 static DECISIONS: LazyLock<Wanted> = LazyLock::new(|| {
     let read = ["question", "outcome", "selected", "reasons", "findings"];
-    Wanted::items(Wanted::members(read.map(|key| (key, Wanted::Everything))))
+    let receipt = ("receipt", Wanted::members([("record_digests", Wanted::Everything)]));
+    Wanted::items(Wanted::members(
+        read.map(|key| (key, Wanted::Everything)).into_iter().chain([receipt]),
+    ))
 });
 static INPUTS: LazyLock<Wanted> = LazyLock::new(|| {
     Wanted::items(Wanted::members([
         ("question", Wanted::Everything),
+        ("question_digest", Wanted::Everything),
         ("operations", Wanted::Everything),
         ("decision", Wanted::Embedded),
         ("records", Wanted::items(Wanted::Embedded)),
     ]))
 });
-
-pub(super) fn draft(ruling: &Ruling) -> Result<Draft, LogError> {
-    let now = Timestamp::from(ruling.now());
-    now.as_str().parse::<Timestamp>().map_err(|_| LogError::Time)?;
-    let draft = Draft::new(&NewEntry { ruling, now });
-    if draft.sealed_len() > MAX_ENTRY_BYTES { Err(LogError::TooLarge) } else { Ok(draft) }
-}
-
-struct NewEntry<'r> {
-    ruling: &'r Ruling,
-    now: Timestamp,
-}
-
-impl Json for NewEntry<'_> {
-    /// The explanation is left out, as it may quote a vendor, who may quote a customer.
-    fn write(&self, out: &mut Writer) {
-        let (ruling, clock) = (self.ruling, Timestamp::from(OffsetDateTime::now_utc()));
-        members!(out, {
-            "curbi_log": 1.0,
-            "kind": "verdict",
-            "logged_at": clock.as_str(),
-            "now": self.now.as_str(),
-            "operation": ruling.operation(),
-            "subject": ruling.subject(),
-            "permitted": ruling.next() == Next::Proceed,
-            "next": ruling.next(),
-            "error": ruling.error().map(ToString::to_string),
-            "decisions": Each(ruling.guards()),
-            "inputs": Each(ruling.guards().iter().map(NewInput)),
-            "next_before": IfSome(ruling.resolution().map(|resolution| resolution.next_before)),
-            "resolution": ruling.resolution(),
-        });
-    }
-
-    fn size_hint(&self) -> usize {
-        500 + 2500 * self.ruling.guards().len()
-    }
-}
-
-struct NewInput<'r>(&'r GuardRuling);
-
-impl Json for NewInput<'_> {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "question": self.0.question(),
-            "operations": Each(self.0.guard.operations.iter()),
-            "decision": Verbatim(&self.0.guard.decision.compiled),
-            "records": Each(self.0.records()),
-        });
-    }
-}
 
 /// A verdict that was logged. `Display` tells it in one line that is safe to print.
 #[derive(Debug, Clone)]
@@ -97,14 +63,30 @@ pub struct Entry {
     operation: SmolStr,
     subject: SmolStr,
     next: Next,
-    /// What the gate said, before any resolution.
-    pub(super) gates_next: Next,
+    /// What the gate said, before any resolution and before the ledger.
+    pub(crate) gates_next: Next,
     error: Option<String>,
+    pub(super) unusable: Vec<Unusable>,
+    /// The names of the arguments that are outside `at_most`.
+    pub(super) over_limit: Vec<SmolStr>,
+    pub(super) objections: Objections,
     pub(super) guards: Vec<GuardSummary>,
+    /// None in format 1.
+    pub(super) bound: Option<Bound>,
     // These three are JSON, as it stands in the line.
     pub(super) decisions: Box<[u8]>,
     inputs: Box<[u8]>,
     resolution: Option<String>,
+}
+
+/// What a verdict was bound to, besides its subject.
+#[derive(Debug, Clone)]
+pub(super) struct Bound {
+    /// The JSON of the `gate` entries that it ran under.
+    pub(super) gate: Box<[u8]>,
+    /// The JSON of the arguments that were disclosed.
+    pub(super) arguments: String,
+    pub(super) arguments_digest: Digest,
 }
 
 #[derive(Debug, Clone)]
@@ -114,15 +96,18 @@ pub(super) struct GuardSummary {
     pub(super) selected: Option<SmolStr>,
     pub(super) reasons: Vec<Reason>,
     pub(super) is_contradicted: bool,
+    pub(super) is_answered: bool,
 }
 
 /// All that one guard was routed over.
-pub(super) struct Input {
-    pub(super) question: SmolStr,
-    pub(super) operations: Vec<SmolStr>,
+pub(crate) struct Input {
+    pub(crate) question: SmolStr,
+    /// The digest of the wording that it was asked in, unless that varies or is not known.
+    pub(crate) wording: Option<Digest>,
+    pub(crate) operations: Vec<SmolStr>,
     /// The compiled decision's JSON.
-    pub(super) decision: Box<[u8]>,
-    pub(super) records: Vec<Record>,
+    pub(crate) decision: Box<[u8]>,
+    pub(crate) records: Vec<Record>,
 }
 
 impl Entry {
@@ -134,21 +119,30 @@ impl Entry {
         stored
             .required("permitted", |is| is.as_bool().filter(|&is| is == (next == Next::Proceed)))?;
         let decisions = stored.required("decisions", Value::embedded)?;
-        let text = |json| str::from_utf8(json).unwrap_or_default().to_owned();
+        let error: Option<String> = stored.nullable("error", Value::parsed)?;
+        let is_bound = stored.required("curbi_log", count)? > 1;
         Ok(Self {
             number,
-            line: text(line),
-            logged_at: stored.required("logged_at", Value::parsed::<Timestamp>)?.instant(),
+            line: text(line)?,
+            logged_at: logged_at(stored)?,
             now: stored.required("now", Value::parsed)?,
             operation: stored.required("operation", Value::parsed)?,
             subject: stored.required("subject", Value::parsed)?,
             next,
             gates_next: stored.optional("next_before", Value::parsed)?.unwrap_or(next),
-            error: stored.nullable("error", Value::parsed)?,
+            unusable: error.as_deref().map_or(Ok(Vec::new()), |error| unusable(stored, error))?,
+            error,
+            over_limit: stored.optional("over_limit", Value::as_strings)?.unwrap_or_default(),
+            objections: Objections {
+                earlier_permit: stored.optional("earlier_permit", count)?,
+                earlier_rejection: stored.optional("earlier_rejection", count)?,
+                withdrawn: stored.optional("withdrawn", Value::parsed)?,
+            },
             guards: each(decisions, &DECISIONS, GuardSummary::read)?,
+            bound: is_bound.then(|| Bound::read(stored)).transpose()?,
             decisions: decisions.into(),
             inputs: stored.required("inputs", Value::embedded)?.into(),
-            resolution: stored.nullable("resolution", Value::embedded)?.map(text),
+            resolution: stored.nullable("resolution", Value::embedded)?.map(text).transpose()?,
         })
     }
 
@@ -177,7 +171,17 @@ impl Entry {
         &self.subject
     }
 
-    /// What the host was told to do, after any resolution.
+    /// The JSON object of the action's arguments that the policy disclosed.
+    pub fn arguments(&self) -> &str {
+        self.bound.as_ref().map_or("{}", |bound| &bound.arguments)
+    }
+
+    /// The digest of all its arguments. Format 1 has none.
+    pub fn arguments_digest(&self) -> Option<Digest> {
+        self.bound.as_ref().map(|bound| bound.arguments_digest)
+    }
+
+    /// What the host was told to do.
     pub fn next(&self) -> Next {
         self.next
     }
@@ -185,6 +189,16 @@ impl Entry {
     /// Whether the host got a permit.
     pub fn is_permitted(&self) -> bool {
         self.next == Next::Proceed
+    }
+
+    /// The entry under which the same thing had been permitted before.
+    pub fn earlier_permit(&self) -> Option<u64> {
+        self.objections.earlier_permit
+    }
+
+    /// The entry under which a person had rejected the same thing.
+    pub fn earlier_rejection(&self) -> Option<u64> {
+        self.objections.earlier_rejection
     }
 
     /// Why an exchange was unusable.
@@ -197,14 +211,17 @@ impl Entry {
         self.guards.iter().map(|guard| (guard.question.as_str(), guard.outcome))
     }
 
-    /// Why the gate held it, each reason once. A resolution may have permitted it even so.
+    /// Why it was held, each reason once. A resolution may have permitted it even so.
     pub fn reasons(&self) -> Vec<HoldReason> {
-        match self.error {
-            Some(_) => vec![HoldReason::Unusable],
-            None => HoldReason::all_of(
-                self.guards.iter().map(|guard| (guard.reasons.as_slice(), guard.is_contradicted)),
-            ),
-        }
+        let guards =
+            self.guards.iter().filter(|guard| self.unusable.is_empty() || guard.is_answered);
+        let guards = guards.map(|guard| (guard.reasons.as_slice(), guard.is_contradicted));
+        HoldReason::all_of(
+            guards,
+            &self.unusable,
+            !self.over_limit.is_empty(),
+            Some(&self.objections),
+        )
     }
 
     /// The JSON of Flow's resolution record, if a second judgment was sought.
@@ -217,7 +234,7 @@ impl Entry {
         &self.line
     }
 
-    pub(super) fn inputs(&self) -> Result<Vec<Input>, ReadError> {
+    pub(crate) fn inputs(&self) -> Result<Vec<Input>, ReadError> {
         each(&self.inputs, &INPUTS, |stored| {
             let record = |record: Value<'_>| {
                 let json = record.embedded().ok_or(ReadError::Member("records"))?;
@@ -226,12 +243,32 @@ impl Entry {
             let records = stored.required("records", Value::as_array)?.iter().map(record);
             Ok(Input {
                 question: stored.required("question", Value::parsed)?,
+                wording: stored.0.get("question_digest").and_then(Value::parsed),
                 operations: stored.required("operations", Value::as_strings)?,
                 decision: stored.required("decision", Value::embedded)?.into(),
                 records: records.collect::<Result<_, _>>()?,
             })
         })
     }
+}
+
+/// Part of a line that has been parsed.
+pub(super) fn text(json: &[u8]) -> Result<String, ReadError> {
+    simdutf8::basic::from_utf8(json).map(str::to_owned).map_err(|_| ReadError::Altered)
+}
+
+/// The exchanges behind an entry's `error`. Format 1 says no more than that there was one.
+fn unusable(stored: Stored<'_>, error: &str) -> Result<Vec<Unusable>, ReadError> {
+    let logged = || UnusableCause::Logged(error.into());
+    let Some(exchanges) = stored.optional("unusable", Value::as_array)? else {
+        return Ok(vec![Unusable::new(0, 1, logged(), None)]);
+    };
+    let exchange = |stored: Stored<'_>| {
+        let is_cut_short = stored.required("cut_short", Value::as_bool)?;
+        let cause = if is_cut_short { UnusableCause::CutShort } else { logged() };
+        Ok(Unusable::new(0, 1, cause, stored.nullable("asked", Value::as_strings)?))
+    };
+    exchanges.iter().map(Stored).map(exchange).collect()
 }
 
 /// Reads each object of an array.
@@ -244,16 +281,29 @@ fn each<T>(
     document.root().as_array().ok_or(ReadError::Altered)?.iter().map(Stored).map(read).collect()
 }
 
+impl Bound {
+    fn read(stored: Stored<'_>) -> Result<Self, ReadError> {
+        Ok(Self {
+            gate: stored.required("gate", Value::embedded)?.into(),
+            arguments: text(stored.required("arguments", Value::embedded)?)?,
+            arguments_digest: stored.required("arguments_digest", Value::parsed)?,
+        })
+    }
+}
+
 impl GuardSummary {
     fn read(stored: Stored<'_>) -> Result<Self, ReadError> {
         let mut findings = stored.required("findings", Value::as_array)?.iter();
         let rule = |finding: Value<'_>| finding.get("rule")?.parsed();
+        let records =
+            stored.required("receipt", |receipt| receipt.get("record_digests")?.as_array())?;
         Ok(Self {
             question: stored.required("question", Value::parsed)?,
             outcome: stored.required("outcome", Value::parsed)?,
             selected: stored.nullable("selected", Value::parsed)?,
             reasons: stored.required("reasons", Value::each_parsed::<Reason, _>)?,
             is_contradicted: findings.any(|finding| rule(finding) == Some(Rule::Contradicted)),
+            is_answered: records.len() > 0,
         })
     }
 }

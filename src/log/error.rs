@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::{MAX_ENTRY_BYTES, entries, one_line};
+use super::{BadLabel, MAX_ENTRY_BYTES, Refusal, entries, one_line};
 use crate::gate::ActionError;
 use crate::json::{Json, ReadError, Writer, members};
 use crate::text::Printable;
@@ -56,6 +56,70 @@ pub enum LogError {
         Printable(.0.display())
     )]
     OtherFileSystem(PathBuf),
+    /// The index can be neither used nor rebuilt.
+    #[error("cannot use the log's index {}: {}", Printable(path.display()), Printable(cause))]
+    Index {
+        /// The index's file.
+        path: PathBuf,
+        /// What is wrong.
+        cause: String,
+    },
+    /// The index must be rebuilt, and an archive is not where it was put. Nothing is permitted meanwhile.
+    #[error(
+        "{log}: its index cannot be rebuilt without the archive that ends at entry {last_entry}{}; \
+         run `curbi log index {log} ARCHIVE...`, or to forget earlier permits, `curbi log index {log} --without-archives`",
+        Printable(archive.as_ref().map(|name| format!(", once {name}")).unwrap_or_default()),
+        log = Printable(log.display())
+    )]
+    MissingArchive {
+        /// The log.
+        log: PathBuf,
+        /// Where the archive was put, from the log's folder.
+        archive: Option<String>,
+        /// The number of its last entry.
+        last_entry: u64,
+    },
+    /// No file of the log carries the chain on from this one.
+    #[error(
+        "{}: is no archive of this log, or a later archive is missing; name them all, uncompressed",
+        Printable(.0.display())
+    )]
+    StrayArchive(PathBuf),
+    /// The log was named by a URL, and this build cannot reach a database.
+    #[error("a log in PostgreSQL needs the crate's `postgres` feature")]
+    NoPostgres,
+    /// The ledger does not allow the review. Nothing was recorded.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// A review names nobody.
+    #[error("a review needs the reviewer's name")]
+    NoReviewer,
+    /// A label does not fit the log. None was stored.
+    #[error(transparent)]
+    Label(#[from] BadLabel),
+    /// A sheet of labels cannot be read, or has a row that does not fit the log. No label was stored.
+    #[cfg(feature = "calibrate")]
+    #[error(transparent)]
+    Sheet(Arc<crate::data::Error>),
+    /// No verdict is left to be drawn. No draw was recorded.
+    #[error(
+        "nothing to draw: no verdict {since} has a usable answer to {} and was never drawn{hint}",
+        Printable(question)
+    )]
+    NothingToDraw {
+        /// The question's id.
+        question: String,
+        /// From when on verdicts were looked at, in words.
+        since: String,
+        /// What to try instead.
+        hint: String,
+    },
+    /// The policy has no decision of this id.
+    #[error("the policy has no decision {}", Printable(.0))]
+    UnknownDecision(String),
+    /// The verdict has an entry already.
+    #[error("the verdict has been logged already, as entry {0}")]
+    Logged(u64),
     /// The verdict's entry would be over [`MAX_ENTRY_BYTES`].
     #[error("cannot log the verdict: its entry is larger than {} GiB", MAX_ENTRY_BYTES >> 30)]
     TooLarge,

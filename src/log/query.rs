@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use foldhash::HashSet;
 use memchr::memmem::Finder;
 use time::OffsetDateTime;
 
-use super::{Entry, HoldReason, LogError, Reader, entries, one_line};
+use super::{Entry, Event, HoldReason, LogError, Reader, Review, entries, one_line};
 use crate::gate::Next;
 use crate::json::{Json, Writer, members};
 use crate::route::Outcome;
@@ -72,23 +73,66 @@ impl Filter {
         };
         self.subject.as_ref().is_none_or(|subject| subject == entry.subject())
             && self.operation.as_ref().is_none_or(|operation| operation == entry.operation())
-            && self.since.is_none_or(|since| since <= entry.now())
-            && self.until.is_none_or(|until| entry.now() < until)
+            && self.spans(entry.now())
             && self.outcome.is_none_or(turned_out)
             && self.reason.is_none_or(|reason| entry.reasons().contains(&reason))
+    }
+
+    fn matches_review(&self, review: &Review) -> bool {
+        let is_permit =
+            |outcome| outcome == OutcomeFilter::Next(Next::Proceed) && review.is_approval();
+        self.subject.as_ref().is_none_or(|subject| subject == review.subject())
+            && self.operation.as_ref().is_none_or(|operation| operation == review.operation())
+            && self.spans(review.logged_at())
+            && self.outcome.is_none_or(is_permit)
+            && self.reason.is_none()
+    }
+
+    fn matches_other(&self, event: &Event) -> bool {
+        matches!(self, Self { subject: None, operation: None, outcome: None, reason: None, .. })
+            && self.spans(event.logged_at())
+    }
+
+    fn spans(&self, time: OffsetDateTime) -> bool {
+        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time < until)
+    }
+
+    /// A string has one spelling in a log, so a line without it need not be parsed.
+    fn may_match(&self) -> impl Fn(&[u8]) -> bool + use<> {
+        let spellings: Vec<_> = (self.subject.iter().chain(&self.operation))
+            .map(|text| Finder::new(&one_line(text)).into_owned())
+            .collect();
+        move |line| spellings.iter().all(|text| text.find(line).is_some())
     }
 }
 
 impl Reader<'_> {
-    /// The entries that fit `filter`. The chain is checked through the others too.
+    /// The verdicts that fit `filter`. The chain is checked through the other lines too.
     pub fn matching(mut self, filter: Filter) -> impl Iterator<Item = Result<Entry, LogError>> {
-        // A string has one spelling in a log, so a line without it need not be parsed.
-        let spellings: Vec<_> = (filter.subject.iter().chain(&filter.operation))
-            .map(|text| Finder::new(&one_line(text)).into_owned())
-            .collect();
-        let may_match = move |line: &[u8]| spellings.iter().all(|text| text.find(line).is_some());
+        let may_match = filter.may_match();
         std::iter::from_fn(move || self.next_entry(&may_match))
             .filter(move |entry| entry.as_ref().map_or(true, |entry| filter.matches(entry)))
+    }
+
+    /// The verdicts that fit `filter`, and their reviews. A review also fits by itself, as a permit
+    /// if it is an approval. The other kinds of event fit only a filter that asks for no more than a time.
+    pub fn events(mut self, filter: Filter) -> impl Iterator<Item = Result<Event, LogError>> {
+        let (may_match, mut holds) = (filter.may_match(), HashSet::default());
+        let events = std::iter::from_fn(move || self.next_event(|_, line| may_match(line)));
+        events.filter(move |event| match event {
+            Ok(Event::Verdict(entry)) => {
+                let is_wanted = filter.matches(entry);
+                holds.extend(
+                    (is_wanted && entry.next() == Next::AskPerson).then_some(entry.number()),
+                );
+                is_wanted
+            }
+            Ok(Event::Review(review)) => {
+                holds.remove(&review.entry()) || filter.matches_review(review)
+            }
+            Ok(other) => filter.matches_other(other),
+            Err(_) => true,
+        })
     }
 }
 
@@ -100,6 +144,10 @@ pub struct Counts {
     pub entries: u64,
     /// Those for which Flow's judgment was sought.
     pub resolutions: u64,
+    /// The holds that a person has approved. They are not among the [`permitted`](Self::permitted).
+    pub approved: u64,
+    /// The holds that a person has rejected.
+    pub rejected: u64,
     /// By what the host was told.
     pub next: BTreeMap<Next, u64>,
     /// By operation.
@@ -120,12 +168,17 @@ impl Counts {
         }
     }
 
+    /// Counts a review.
+    pub fn add_review(&mut self, review: &Review) {
+        *if review.is_approval() { &mut self.approved } else { &mut self.rejected } += 1;
+    }
+
     /// How many were permitted.
     pub fn permitted(&self) -> u64 {
         self.next.get(&Next::Proceed).copied().unwrap_or_default()
     }
 
-    /// `{"entries", "permitted", "held", "resolutions", "next", "operations", "reasons"}`.
+    /// `{"entries", "permitted", "held", "resolutions", "approved", "rejected", "next", "operations", "reasons"}`.
     pub fn to_json(&self) -> String {
         one_line(self)
     }
@@ -155,6 +208,8 @@ impl Json for Counts {
             "permitted": self.permitted() as f64,
             "held": (self.entries - self.permitted()) as f64,
             "resolutions": self.resolutions as f64,
+            "approved": self.approved as f64,
+            "rejected": self.rejected as f64,
             "next": next,
             "operations": operations,
             "reasons": reasons,
@@ -168,6 +223,9 @@ impl fmt::Display for Counts {
         write!(f, "{}: {permitted} permitted, {} held", entries(all), all - permitted)?;
         if self.resolutions > 0 {
             write!(f, "; {} with a resolution", self.resolutions)?;
+        }
+        if self.approved + self.rejected > 0 {
+            write!(f, "; {} approved, {} rejected", self.approved, self.rejected)?;
         }
         let width = all.to_string().len();
         for (title, Table(rows)) in ["next", "operation", "reason"].into_iter().zip(self.tables()) {

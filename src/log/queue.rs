@@ -1,13 +1,15 @@
-//! Entries that wait for the next sync, in batches that share it.
+//! Work that waits for the log's thread: verdicts, in batches that share a sync, and other calls.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::chain::Draft;
-use super::pending::Signal;
+use super::ledger::NewVerdict;
+use super::pending::Written;
+use super::signal::{Signal, Waiter};
+use super::store::Store;
 
-/// A batch takes no more entries once it has this many bytes, so that the lock changes hands.
+/// A batch takes no more verdicts once it has this many bytes, so that the lock changes hands.
 const BATCH_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
@@ -18,44 +20,72 @@ pub(super) struct Queue {
 
 #[derive(Default)]
 struct State {
-    batches: VecDeque<Batch>,
-    /// How many entries are in them.
-    entries: usize,
-    /// The writer is woken at this many entries, not for each.
+    jobs: VecDeque<Job>,
+    /// How many verdicts and calls are in them.
+    waiting: usize,
+    /// The thread is woken when this many wait, not for each.
     wanted: usize,
     is_closed: bool,
 }
 
+type Call = Box<dyn FnOnce(&mut dyn Store) + Send>;
+
+pub(super) enum Job {
+    Verdicts(Batch),
+    Call(Call),
+}
+
 #[derive(Default)]
 pub(super) struct Batch {
-    pub(super) drafts: Vec<Draft>,
-    pub(super) signal: Arc<Signal>,
+    pub(super) verdicts: Vec<NewVerdict>,
+    pub(super) signal: Arc<Signal<Written>>,
     bytes: usize,
 }
 
+impl Job {
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Verdicts(batch) => batch.verdicts.len(),
+            Self::Call(_) => 1,
+        }
+    }
+}
+
 impl Queue {
-    /// Returns the signal of the batch that the draft has joined.
-    pub(super) fn push(&self, draft: Draft) -> Arc<Signal> {
+    /// Returns the batch that the verdict has joined, and its place there.
+    pub(super) fn push_verdict(&self, verdict: NewVerdict) -> (Waiter<Written>, usize) {
         let mut state = self.lock();
-        let open = state.batches.pop_back_if(|last| last.bytes < BATCH_BYTES);
-        let mut batch = open.unwrap_or_default();
-        batch.bytes += draft.sealed_len();
-        batch.drafts.push(draft);
-        let signal = Arc::clone(&batch.signal);
-        state.batches.push_back(batch);
-        state.entries += 1;
-        let is_enough = state.entries == state.wanted;
+        let has_room =
+            |job: &mut Job| matches!(job, Job::Verdicts(last) if last.bytes < BATCH_BYTES);
+        let mut batch = match state.jobs.pop_back_if(has_room) {
+            Some(Job::Verdicts(open)) => open,
+            _ => Batch::default(),
+        };
+        let joined = (Waiter::new(Arc::clone(&batch.signal)), batch.verdicts.len());
+        batch.bytes += verdict.draft.sealed_len();
+        batch.verdicts.push(verdict);
+        self.push(state, Job::Verdicts(batch));
+        joined
+    }
+
+    pub(super) fn push_call(&self, call: impl FnOnce(&mut dyn Store) + Send + 'static) {
+        self.push(self.lock(), Job::Call(Box::new(call)));
+    }
+
+    fn push(&self, mut state: MutexGuard<'_, State>, job: Job) {
+        state.jobs.push_back(job);
+        state.waiting += 1;
+        let is_enough = state.waiting == state.wanted;
         drop(state);
         if is_enough {
             self.changed.notify_one();
         }
-        signal
     }
 
-    /// Waits for an entry, and then for as long as `patience` until there are as many as `expected`.
-    /// There is no batch only once the queue is closed and empty.
-    pub(super) fn take(&self, expected: usize, patience: Duration) -> Option<Batch> {
-        let is_short = |state: &mut State| state.entries < state.wanted && !state.is_closed;
+    /// Waits for work, and then for as long as `patience` until there is as much as `expected`.
+    /// There is no job only once the queue is closed and empty.
+    pub(super) fn take(&self, expected: usize, patience: Duration) -> Option<Job> {
+        let is_short = |state: &mut State| state.waiting < state.wanted && !state.is_closed;
         let mut state = self.lock();
         state.wanted = 1;
         state = self.changed.wait_while(state, is_short).unwrap_or_else(PoisonError::into_inner);
@@ -63,13 +93,13 @@ impl Queue {
         let waited = self.changed.wait_timeout_while(state, patience, is_short);
         (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
 
-        let batch = state.batches.pop_front()?;
-        (state.entries, state.wanted) = (state.entries - batch.drafts.len(), 0);
-        Some(batch)
+        let job = state.jobs.pop_front()?;
+        (state.waiting, state.wanted) = (state.waiting - job.len(), 0);
+        Some(job)
     }
 
     pub(super) fn len(&self) -> usize {
-        self.lock().entries
+        self.lock().waiting
     }
 
     pub(super) fn close(&self) {

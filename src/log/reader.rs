@@ -3,21 +3,25 @@
 use std::path::Path;
 use std::{fmt, vec};
 
-use super::chain::Link;
+use super::chain::{Kind, Link};
+use super::plans::Plans;
 use super::source::Lines;
-use super::{Entry, Fault, FaultKind, Head, LogError, Source, entries, one_line};
-use crate::json::{Json, Writer, members};
+use super::store::Effects;
+use super::{Entry, Event, Fault, FaultKind, Head, LogError, Source, entries, one_line};
+use crate::json::{Json, ReadError, Writer, members};
 
 /// How many bytes are read between two reports of progress.
 const PROGRESS_BYTES: u64 = 1 << 20;
 
 /// Reads a log's files, oldest first, and checks the chain as it goes.
 ///
-/// It holds one line at a time. As an iterator it gives each [`Entry`], and ends after the first error.
+/// It holds one line at a time. As an iterator it gives each verdict's [`Entry`], and ends after the
+/// first error. [`events`](Self::events) gives the other kinds of line too.
 pub struct Reader<'r> {
     sources: vec::IntoIter<Source<'r>>,
     lines: Option<Lines<'r>>,
     line: Vec<u8>,
+    pub(super) plans: Plans,
     span: Verified,
     has_started: bool,
     bytes_read: u64,
@@ -47,11 +51,17 @@ impl<'r> Reader<'r> {
             sources: Vec::from_iter(sources).into_iter(),
             lines: None,
             line: Vec::new(),
+            plans: Plans::default(),
             span: Verified { start: Head::origin(), head: Head::origin() },
             has_started: false,
             bytes_read: 0,
             progress: Box::new(|_| {}),
         }
+    }
+
+    /// Reads on from `head`, in the middle of a file.
+    pub(super) fn resuming(source: Source<'r>, head: Head) -> Self {
+        Self { span: Verified { start: head, head }, has_started: true, ..Self::new([source]) }
     }
 
     /// Now and then, tells `progress` how many bytes have been read in all.
@@ -78,25 +88,57 @@ impl<'r> Reader<'r> {
         self.span
     }
 
-    /// The next entry among the lines that `may_match`.
+    /// The line that was read last, with its line feed.
+    pub(super) fn line(&self) -> &[u8] {
+        &self.line
+    }
+
+    /// What the line that was read last records.
+    pub(super) fn event(&self, link: Link) -> Result<Option<Event>, LogError> {
+        Event::read(&self.line, link).map_err(|error| self.unreadable(error))
+    }
+
+    /// Adds what the line that was read last means for look-ups.
+    pub(super) fn add_effects(
+        &mut self,
+        link: Link,
+        effects: &mut Effects,
+    ) -> Result<(), LogError> {
+        let Some(event) = self.event(link)? else { return Ok(()) };
+        effects
+            .add(&event, &self.line, link.after.entries, &mut self.plans)
+            .map_err(|error| self.unreadable(error))
+    }
+
+    /// The next event among the lines that are `wanted`. After an error there are no more.
+    pub(super) fn next_event(
+        &mut self,
+        wanted: impl Fn(Kind, &[u8]) -> bool,
+    ) -> Option<Result<Event, LogError>> {
+        let event = loop {
+            let event = match self.next_link().transpose()? {
+                Ok(link) if wanted(link.kind, &self.line) => self.event(link),
+                skipped => skipped.map(|_| None),
+            };
+            if let Some(event) = event.transpose() {
+                break event;
+            }
+        };
+        if event.is_err() {
+            (self.sources, self.lines) = Default::default();
+        }
+        Some(event)
+    }
+
+    /// The next verdict among the lines that `may_match`.
     pub(super) fn next_entry(
         &mut self,
         may_match: impl Fn(&[u8]) -> bool,
     ) -> Option<Result<Entry, LogError>> {
-        let entry = loop {
-            match self.next_link().transpose()? {
-                Ok(link) if !link.is_verdict() || !may_match(&self.line) => {}
-                Ok(link) => {
-                    let entry = Entry::read(&self.line, link.after.entries);
-                    break entry.map_err(|error| self.fault(FaultKind::Unreadable(error)));
-                }
-                Err(error) => break Err(error),
-            }
-        };
-        if entry.is_err() {
-            (self.sources, self.lines) = Default::default();
+        match self.next_event(|kind, line| kind == Kind::Verdict && may_match(line))? {
+            Ok(Event::Verdict(entry)) => Some(Ok(*entry)),
+            other => other.err().map(Err),
         }
-        Some(entry)
     }
 
     /// Reads the next line, and checks that it carries the chain on.
@@ -106,7 +148,7 @@ impl<'r> Reader<'r> {
         }
         let link = Link::of(&self.line).map_err(|kind| self.fault(kind))?;
         // Only the line that a rotation wrote may start in the middle of a chain.
-        if !std::mem::replace(&mut self.has_started, true) && !link.is_verdict() {
+        if !std::mem::replace(&mut self.has_started, true) && link.kind == Kind::Rotation {
             self.span.start = link.before;
         } else if link.before != self.span.head {
             let (expected, found) = (self.span.head.entries, link.before.entries);
@@ -116,7 +158,8 @@ impl<'r> Reader<'r> {
         Ok(Some(link))
     }
 
-    fn next_line(&mut self) -> Result<bool, LogError> {
+    /// Reads the next line, and checks nothing.
+    pub(super) fn next_line(&mut self) -> Result<bool, LogError> {
         while !self.lines.as_mut().map_or(Ok(false), |lines| lines.read(&mut self.line))? {
             let Some(source) = self.sources.next() else { return Ok(false) };
             self.lines = Some(source.open()?);
@@ -127,6 +170,10 @@ impl<'r> Reader<'r> {
             (self.progress)(self.bytes_read);
         }
         Ok(true)
+    }
+
+    pub(super) fn unreadable(&self, error: ReadError) -> LogError {
+        self.fault(FaultKind::Unreadable(error))
     }
 
     /// A fault in the line that was read last.

@@ -1,12 +1,14 @@
 //! One file of a log, line by line.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::fs;
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
+use super::file::whole_batches;
+use super::location::Location;
 use super::{LogError, MAX_ENTRY_BYTES};
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -22,13 +24,17 @@ pub struct Source<'r> {
 }
 
 impl<'r> Source<'r> {
-    /// The file at `path`. Writers may be at work: it is read as far as they have got when it is opened.
+    /// The file at `path`, or the database that it is the URL of. Writers may be at work: it is read
+    /// as far as they have got when it is opened.
     ///
     /// # Errors
     ///
     /// If there is no such file.
     pub fn file(path: impl AsRef<Path>) -> Result<Self, LogError> {
-        let path = path.as_ref();
+        Location::parse(path.as_ref())?.source()
+    }
+
+    pub(super) fn on_disk(path: &Path) -> Result<Self, LogError> {
         let metadata = fs::metadata(path).map_err(LogError::io("open", path))?;
         Ok(Self {
             name: path.into(),
@@ -42,6 +48,11 @@ impl<'r> Source<'r> {
         Self { name: name.into(), size: None, bytes: Some(Box::new(bytes)) }
     }
 
+    /// The same file, which is open already.
+    pub(super) fn opened_as(self, bytes: impl Read + Send + 'r) -> Self {
+        Self { bytes: Some(Box::new(bytes)), ..self }
+    }
+
     /// How many bytes it has, if that is known.
     pub fn size(&self) -> Option<u64> {
         self.size
@@ -51,7 +62,7 @@ impl<'r> Source<'r> {
         let Self { name, bytes, .. } = self;
         let mut bytes = match bytes {
             Some(bytes) => bytes,
-            None => whole_batches(&name).map_err(LogError::io("open", &name))?,
+            None => Box::new(whole_batches(&name).map_err(LogError::io("open", &name))?),
         };
         // A log that was tampered with still has one of these near its start, and other files neither.
         let mut start = Vec::new();
@@ -65,18 +76,6 @@ impl<'r> Source<'r> {
         let bytes: Bytes<'r> = Box::new(Cursor::new(start).chain(bytes));
         Ok(Lines { name, number: 0, bytes: BufReader::with_capacity(BUFFER_BYTES, bytes) })
     }
-}
-
-/// The file up to the end of the last batch. Writers hold the lock while one is half written.
-fn whole_batches(path: &Path) -> io::Result<Bytes<'static>> {
-    let file = File::open(path)?;
-    // Where locks are not supported, nobody can be writing.
-    let _ = file.lock_shared();
-    let metadata = file.metadata();
-    let _ = file.unlock();
-    let length =
-        metadata.map(|metadata| if metadata.is_file() { metadata.len() } else { u64::MAX });
-    Ok(Box::new(file.take(length?)))
 }
 
 impl fmt::Debug for Source<'_> {

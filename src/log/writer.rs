@@ -1,44 +1,57 @@
-//! The log that a host holds, and the thread that lets waiting verdicts share one sync.
+//! The log that a host holds.
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
 
 use time::OffsetDateTime;
 
-use super::file::{Locked, resolved};
+use super::ledger::NewVerdict;
+use super::location::{Location, OnTorn};
 use super::queue::Queue;
-use super::{LogError, Pending, entry};
+use super::signal::{Call, Signal};
+use super::store::Store;
+use super::worker::Worker;
+use super::{History, LogError, Pending};
 use crate::gate::{Action, Exchange, Gate, Verdict};
 
-/// The longest that a batch waits for more entries, however slow the last sync was.
-const LONGEST_WAIT: Duration = Duration::from_millis(2);
-
-/// Authorizes through a gate, and gives each verdict only once its entry is on disk.
+/// Authorizes through a gate, permits each action once, and gives a verdict only once its entry is
+/// on disk.
 ///
-/// Open it once and share it between threads or tasks: verdicts that wait at the same time share
-/// one sync. Other processes may append to the same file, and [`rotate`](super::rotate) it.
-/// Dropping it waits for the entries that are under way. The [module's page](super) has an example.
+/// Open it once and share it, or its clones, between threads or tasks: verdicts that wait at the same time share
+/// one sync. Other processes may use the same log, and [`rotate`](super::rotate) it, and a forked
+/// process may go on with this very value. Dropping the last clone waits for the entries that are under way. The
+/// [module's page](super) has an example.
+#[derive(Clone)]
 pub struct Log {
-    path: PathBuf,
-    queue: Arc<Queue>,
-    writer: Option<JoinHandle<()>>,
+    location: Arc<Location>,
+    on_torn: OnTorn,
+    worker: Arc<Worker>,
 }
 
 impl Log {
-    /// Opens the log at `path`, or starts one there that only its owner can read.
+    /// Opens the log at `path`, or starts one there that only its owner can read. A `postgres://`
+    /// URL names a database instead.
     ///
     /// A last line that a crash has torn is moved to a file beside the log, named after it with
     /// `.torn-` and a few letters.
     ///
     /// # Errors
     ///
-    /// If the file cannot be opened, holds something else, or ends in a line that was changed.
+    /// If the file cannot be opened, holds something else, or ends in a line that was changed, or if
+    /// its index is lost and cannot be rebuilt.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, LogError> {
         Self::open_reporting(path, |_| {})
+    }
+
+    /// Like [`open`](Self::open), but starts no log: for those who review or label, a new one is a slip.
+    ///
+    /// # Errors
+    ///
+    /// See [`open`](Self::open).
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Self, LogError> {
+        Self::start(Location::parse(path.as_ref())?.settled(false)?, Arc::new(|_| {}))
     }
 
     /// Like [`open`](Self::open), and tells `on_torn` each file to which a torn line is moved: now,
@@ -49,28 +62,34 @@ impl Log {
     /// See [`open`](Self::open).
     pub fn open_reporting(
         path: impl AsRef<Path>,
-        mut on_torn: impl FnMut(&Path) + Send + 'static,
+        on_torn: impl FnMut(&Path) + Send + 'static,
     ) -> Result<Self, LogError> {
-        drop(Locked::open(path.as_ref(), &mut on_torn)?);
-        let path = resolved(path.as_ref())?;
-        let queue = Arc::<Queue>::default();
-        let writer = thread::Builder::new().name("curbi-log".into()).spawn({
-            let (path, queue) = (path.clone(), Arc::clone(&queue));
-            // Were the host's callback to end this thread, every verdict would wait for ever.
-            let mut report =
-                move |aside: &Path| drop(catch_unwind(AssertUnwindSafe(|| on_torn(aside))));
-            move || write_batches(&path, &queue, &mut report)
-        });
-        let writer = writer.map_err(LogError::io("start a thread for", &path))?;
-        Ok(Self { path, queue, writer: Some(writer) })
+        let on_torn = Mutex::new(on_torn);
+        let report = move |aside: &Path| {
+            // It is busy only if the process was forked during a report.
+            if let Ok(mut on_torn) = on_torn.try_lock() {
+                // Were the host's callback to end the log's thread, every verdict would wait for ever.
+                drop(catch_unwind(AssertUnwindSafe(|| on_torn(aside))));
+            }
+        };
+        Self::start(Location::parse(path.as_ref())?.settled(true)?, Arc::new(report))
     }
 
-    /// The log's file, with symbolic links resolved.
+    fn start(location: Location, on_torn: OnTorn) -> Result<Self, LogError> {
+        let worker = Worker::start(&location, &on_torn)?.into();
+        let log = Self { location: location.into(), on_torn, worker };
+        log.call(|store| store.check()).wait()?;
+        Ok(log)
+    }
+
+    /// The log's file, with symbolic links resolved; or its URL, without a password.
     pub fn path(&self) -> &Path {
-        &self.path
+        self.location.name()
     }
 
-    /// [`Gate::authorize`], which returns once the verdict's entry is on disk.
+    /// [`Gate::authorize`], which returns once the verdict's entry is on disk. What would be a permit
+    /// is held for a person if the same thing was permitted or rejected before, or a decision has
+    /// been withdrawn.
     ///
     /// # Errors
     ///
@@ -121,42 +140,49 @@ impl Log {
         .wait()
     }
 
-    /// Takes a verdict, such as one that an async host has resolved, and gives it back once it is logged.
+    /// Takes a verdict, such as one that an async host has resolved, and gives it back as the ledger
+    /// leaves it, once it is logged.
     ///
     /// It does not block, and entries are written in the order in which they were submitted. So one
     /// thread can submit many verdicts before it waits, and they share a sync.
     pub fn submit<A>(&self, verdict: Verdict<A>) -> Pending<A> {
-        match entry::draft(verdict.ruling()) {
-            Ok(draft) => Pending::new(verdict, self.queue.push(draft)),
+        let queued =
+            NewVerdict::of(verdict.ruling()).and_then(|new| Ok(self.queue()?.push_verdict(new)));
+        match queued {
+            Ok((batch, place)) => Pending::new(verdict, batch, place),
             Err(error) => Pending::failed(error),
         }
     }
-}
 
-fn write_batches(path: &Path, queue: &Queue, on_torn: &mut dyn FnMut(&Path)) {
-    let (mut expected, mut patience) = (0, Duration::ZERO);
-    while let Some(batch) = queue.take(expected, patience) {
-        let started = Instant::now();
-        let written = Locked::open(path, on_torn).and_then(|file| file.append(&batch.drafts));
-        // Callers who are answered now will be back in a moment. Waiting for them lets all share
-        // each sync, not every other one. A lone caller is all that is expected, and never waits.
-        expected = batch.drafts.len() + queue.len();
-        patience = (started.elapsed() / 2).min(LONGEST_WAIT);
-        batch.signal.send(written);
+    /// Runs `job` on the log's thread, after what has been submitted so far.
+    pub(super) fn call<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut dyn Store) -> Result<T, LogError> + Send + 'static,
+    ) -> Call<T> {
+        let signal = Arc::<Signal<_>>::default();
+        let call = Call::new(Arc::clone(&signal));
+        match self.queue() {
+            Ok(queue) => queue.push_call(move |store| signal.send(job(store))),
+            Err(error) => signal.send(Err(error)),
+        }
+        call
     }
-}
 
-impl Drop for Log {
-    fn drop(&mut self) {
-        self.queue.close();
-        // The last task that holds the log may be dropped by the writer itself, as it wakes that task.
-        let is_another = |writer: &JoinHandle<()>| writer.thread().id() != thread::current().id();
-        let _ = self.writer.take().filter(is_another).map(JoinHandle::join);
+    pub(super) fn location(&self) -> &Location {
+        &self.location
+    }
+
+    pub(super) fn history(&self, archives: &[PathBuf]) -> Result<History, LogError> {
+        History::at(self.location().clone(), archives, |_| {})
+    }
+
+    fn queue(&self) -> Result<&Queue, LogError> {
+        self.worker.queue(|| Worker::start(&self.location, &self.on_torn))
     }
 }
 
 impl fmt::Debug for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Log").field(&self.path).finish()
+        f.debug_tuple("Log").field(&self.path()).finish()
     }
 }

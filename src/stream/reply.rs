@@ -67,6 +67,7 @@ impl Json for Reply<'_> {
             "explanation": explanation,
             "error": error,
             "requests": Each(*requests),
+            "entry": ruling.and_then(Ruling::entry).map(|entry| entry as f64),
         });
     }
 }

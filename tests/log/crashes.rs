@@ -102,7 +102,7 @@ fn a_file_that_is_not_our_log_is_left_untouched() {
 
 /// `curbi`, unable to make a file larger than 16 KiB.
 fn with_a_small_disk(desk: &Desk, args: &str) -> std::process::Command {
-    let mut command = desk.program("sh");
+    let (mut command, args) = (desk.program("sh"), args.replace("LOG", "log"));
     command.args(["-c", &format!("trap '' XFSZ; ulimit -f 32; exec \"$0\" {args}"), CURBI]);
     command
 }

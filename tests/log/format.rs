@@ -4,7 +4,7 @@ use std::fs;
 
 use curbi_decisions::log::{Checkpoint, PrivateKey, Reader};
 
-use crate::support::{Desk, assert_has, members, rechained, stderr, stdout, sure};
+use crate::support::{Desk, assert_has, claim, members, rechained, stderr, stdout, sure};
 
 const AGAINST: &str = "--checkpoint checkpoint.json --key test-only.key.pub";
 
@@ -40,6 +40,39 @@ fn a_stored_log_is_carried_on() {
 }
 
 #[test]
+fn its_permits_match_any_arguments_while_they_are_at_hand() {
+    let desk = format_1();
+    desk.write("policy.json", desk.read("policy.json").replace("\"refund\"", "\"billing.refund\""));
+    let permitted = |subject| {
+        let mut case = claim(subject, 7);
+        case["operation"] = "billing.refund".into();
+        desk.append(&[case])[0]["permitted"].clone()
+    };
+    fs::rename(desk.path("log.jsonl"), desk.path("log")).unwrap();
+    assert_eq!(desk.pending(), [0; 0]);
+    assert_has(
+        &stdout(&desk.curbi("log review log 6 approve --by dana").code(1)),
+        "no ask_person hold",
+    );
+    assert_eq!(["A-5", "A-6"].map(permitted), [false, true]);
+
+    desk.curbi("log index log archive.jsonl").success();
+    assert_eq!(["A-1", "A-2"].map(permitted), [false, true]);
+    desk.curbi("log replay archive.jsonl log").success();
+}
+
+#[test]
+fn an_archive_of_format_1_is_never_required() {
+    let desk = format_1();
+    for archive in ["older", "empty"] {
+        desk.curbi(&format!("log rotate log.jsonl {archive}")).success();
+        fs::remove_file(desk.path(archive)).unwrap();
+    }
+    fs::remove_file(desk.path("log.jsonl.index")).unwrap();
+    desk.curbi(&(desk.one(&sure("B-1")) + " --log log.jsonl")).success();
+}
+
+#[test]
 fn a_stored_key_signs_the_stored_checkpoint_again() {
     let desk = format_1();
     let key = PrivateKey::from_pem(desk.read("test-only.key")).unwrap();
@@ -55,7 +88,7 @@ fn a_later_format_is_neither_read_nor_written_to() {
     let desk = Desk::with_entries(1);
     desk.write(
         "log",
-        rechained(&[desk.read("log").replace(r#""curbi_log":1"#, r#""curbi_log":2"#)]),
+        rechained(&[desk.read("log").replace(r#""curbi_log":2"#, r#""curbi_log":3"#)]),
     );
     assert_has(desk.fault("log")["error"].as_str().unwrap(), "unknown format");
     assert_has(

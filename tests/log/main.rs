@@ -5,9 +5,12 @@
 mod checkpoints;
 mod crashes;
 mod format;
+mod index;
 mod library;
+mod once;
 mod reading;
 mod resolving;
+mod reviews;
 mod rotation;
 mod streams;
 mod support;

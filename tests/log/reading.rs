@@ -24,7 +24,7 @@ fn show_says_why_in_a_line() {
          #2 2027-01-02T09:30:00Z PERMITTED refund for A-10: eligible is true at 0.92 (act); fraud is false at 0.99 (act)\n\
          #3 2027-01-02T09:30:00Z HELD (ask_person) refund for A-3: eligible is true at 0.85 (hand_off, below_threshold); fraud is false at 0.99 (act)\n\
          #4 2027-01-02T09:30:00Z HELD (refuse) refund for A-4: eligible is true at 0.97 (act); fraud is true at 0.99 (act, contradicted)\n\
-         #5 2027-01-03T00:00:00Z HELD (ask_again) refund for A-1: the answer is 52200 seconds old, limit 300\n",
+         #5 2027-01-03T00:00:00Z HELD (ask_again) refund for A-1: the answer is 52200 seconds old, limit 300; already permitted in entry 1\n",
     );
 }
 
@@ -62,10 +62,10 @@ fn show_counts() {
     assert_eq!(
         printed(&desk.curbi("log show log --count --json").success()),
         json!({
-            "entries": 5, "permitted": 2, "held": 3, "resolutions": 0,
+            "entries": 5, "permitted": 2, "held": 3, "resolutions": 0, "approved": 0, "rejected": 0,
             "next": {"proceed": 2, "ask_again": 1, "refuse": 1, "ask_person": 1},
             "operations": {"refund": 5},
-            "reasons": {"below_threshold": 1, "contradicted": 1, "unusable": 1}
+            "reasons": {"below_threshold": 1, "contradicted": 1, "unusable": 1, "repeat": 1}
         })
     );
     desk.curbi("log show log --count --subject A-4").stdout(
@@ -121,11 +121,10 @@ fn another_policy_shows_what_would_change() {
     assert_eq!(
         stdout(&desk.curbi("log replay log --policy other.json")),
         "5 entries under this policy\n\
-         unchanged: 2\n\
+         unchanged: 3\n\
          permits that become holds: 1\n  below_threshold: 1\n    #2 refund for A-10: eligible: true at 0.92, needs 0.95: refuse\n\
          holds that become permits: 0\n\
-         holds with another next step: 1\n  below_threshold: 1\n    #3 refund for A-3: eligible: true at 0.85, needs 0.95: refuse\n\
-         not judged, with an unusable exchange: 1\n"
+         holds with another next step: 1\n  below_threshold: 1\n    #3 refund for A-3: eligible: true at 0.85, needs 0.95: refuse\n"
     );
 }
 
@@ -188,7 +187,7 @@ fn entries_that_cannot_be_judged_are_counted_apart() {
     });
     assert_eq!(
         [&report["missing_answer"], &report["unusable"], &report["now_held"]["count"]],
-        [4, 1, 0]
+        [5, 0, 0]
     );
 
     let renamed = serde_json::from_str(&policy().to_string().replace("refund", "repay")).unwrap();

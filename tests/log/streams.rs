@@ -5,7 +5,7 @@ use std::io::Write;
 use std::thread;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{
     CUSTOMERS_TEXT, Desk, NOW, STREAM, Stream, case, feed, from_lines, many, members, stdout, sure,
@@ -18,9 +18,11 @@ fn a_reply_is_the_same_logged_or_not() {
     let cases = to_lines(&[sure("A-1"), json!({"id": "bad"}), case("A-2", 0.97, 0.99)]) + "\n{";
     let unlogged =
         stdout(&feed(desk.command("check --policy policy.json --stream"), cases.clone()));
-    feed(desk.command(STREAM), cases).success().stdout(unlogged.clone());
+    let mut replies = from_lines(&stdout(&feed(desk.command(STREAM), cases).success()));
+    let numbers: Value = replies.iter_mut().map(|reply| reply["entry"].take()).collect();
+    assert_eq!((numbers, &replies), (json!([1, null, 2, null]), &from_lines(&unlogged)));
 
-    let (replies, entries) = (from_lines(&unlogged), desk.entries("log"));
+    let entries = desk.entries("log");
     assert_eq!((replies.len(), entries.len()), (4, 2));
     for (reply, entry) in [&replies[0], &replies[2]].into_iter().zip(&entries) {
         for member in
@@ -38,7 +40,9 @@ fn one_verdict_is_logged_whether_permitted_or_held() {
     for (case, status) in [(sure("A-1"), 0), (case("A-2", 0.8, 0.01), 1)] {
         let args = desk.one(&case);
         let unlogged = stdout(&desk.curbi(&args));
-        desk.curbi(&(args + " --log log")).code(status).stdout(unlogged);
+        desk.curbi(&(args + " --log log"))
+            .code(status)
+            .stdout(format!("{unlogged}  logged as entry {}\n", status + 1));
     }
     assert_eq!(members(&desk.entries("log"), "next"), ["proceed", "ask_person"]);
 }

@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use assert_cmd::assert::Assert;
 use curbi_decisions::Gate;
+use curbi_decisions::log::is_url;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const CURBI: &str = env!("CARGO_BIN_EXE_curbi");
 pub const NOW: &str = "2027-01-02T09:30:00Z";
-pub const STREAM: &str = "check --policy policy.json --stream --log log";
+pub const STREAM: &str = "check --policy policy.json --stream --log LOG";
 /// It stands in every request, and must reach no log.
 pub const CUSTOMERS_TEXT: &str = "my kettle is cracked";
 
@@ -55,6 +56,18 @@ pub fn sure(subject: &str) -> Value {
     case(subject, 0.97, 0.01)
 }
 
+/// A sure case for this amount.
+pub fn claim(subject: &str, cents: u64) -> Value {
+    let mut case = sure(subject);
+    case["arguments"] = json!({"cents": cents});
+    case
+}
+
+/// The same case, asked again a second later.
+pub fn later(case: &Value) -> Value {
+    serde_json::from_str(&case.to_string().replace(NOW, "2027-01-02T09:30:01Z")).unwrap()
+}
+
 /// Permits for the subjects `PREFIX-0`, `PREFIX-1` and so on.
 pub fn many(prefix: &str, count: usize) -> Vec<Value> {
     (0..count).map(|n| sure(&format!("{prefix}-{n}"))).collect()
@@ -89,11 +102,25 @@ pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in {text:?}");
 }
 
-pub struct Desk(TempDir);
+/// Runs each of these functions as a test, with a desk for each kind of store.
+macro_rules! in_each_store {
+    ($($test:ident,)+) => {
+        mod in_a_file {
+            $(#[test] fn $test() { super::$test(&crate::support::Desk::new()) })+
+        }
+    };
+}
+pub(crate) use in_each_store;
+
+pub struct Desk {
+    folder: TempDir,
+    /// What the word `LOG` stands for in a command.
+    log: String,
+}
 
 impl Desk {
     pub fn new() -> Self {
-        let desk = Self(TempDir::new().unwrap());
+        let desk = Self { folder: TempDir::new().unwrap(), log: "log".into() };
         desk.write("policy.json", policy().to_string());
         desk
     }
@@ -106,7 +133,18 @@ impl Desk {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
+    }
+
+    /// The log, for the library.
+    pub fn location(&self) -> PathBuf {
+        if is_url(&self.log) { self.log.clone().into() } else { self.path(&self.log) }
+    }
+
+    pub fn change_policy(&self, change: impl FnOnce(&mut Value)) {
+        let mut policy = serde_json::from_str(&self.read("policy.json")).unwrap();
+        change(&mut policy);
+        self.write("policy.json", policy.to_string());
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -127,21 +165,22 @@ impl Desk {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let names = fs::read_dir(self.0.path()).unwrap().map(|entry| entry.unwrap().file_name());
+        let names =
+            fs::read_dir(self.folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
         names.map(|name| name.into_string().unwrap()).collect()
     }
 
     /// `program`, in the folder. Should it call Flow by mistake, it finds a closed port on loopback.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("FLOW_RESOLVER_URL", "http://127.0.0.1:0");
+        command.current_dir(self.folder.path()).env("FLOW_RESOLVER_URL", "http://127.0.0.1:0");
         command.env_remove("FLOW_API_KEY").env_remove("FJP_API_KEY");
         command
     }
 
     pub fn command(&self, args: &str) -> Command {
         let mut command = self.program(CURBI);
-        command.args(args.split(' '));
+        command.args(args.split(' ').map(|arg| if arg == "LOG" { &self.log } else { arg }));
         command
     }
 
@@ -180,6 +219,23 @@ impl Desk {
         report
     }
 
+    /// The hash of the log's last line.
+    pub fn head(&self) -> Value {
+        printed(&self.curbi("log verify --json LOG").success())["head"].clone()
+    }
+
+    /// The numbers of the holds that await a review.
+    #[track_caller]
+    pub fn pending(&self) -> Vec<u64> {
+        let holds = from_lines(&stdout(&self.curbi("log pending LOG --json").success()));
+        holds.iter().map(|hold| hold["entry"].as_u64().unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_replays(&self) {
+        self.curbi("log replay LOG").success();
+    }
+
     pub fn entries(&self, files: &str) -> Vec<Value> {
         from_lines(&stdout(&self.curbi(&format!("log show --json {files}")).success()))
     }
@@ -205,7 +261,11 @@ impl Stream {
     }
 
     pub fn send(&mut self, cases: &[Value]) {
-        self.input.write_all(to_lines(cases).as_bytes()).unwrap();
+        self.send_text(&to_lines(cases));
+    }
+
+    pub fn send_text(&mut self, text: &str) {
+        self.input.write_all(text.as_bytes()).unwrap();
     }
 
     pub fn reply(&mut self) -> Value {

@@ -13,6 +13,7 @@ use curbi_decisions::flow::Resolver;
 use curbi_decisions::log::Log;
 
 use self::reload::Reloading;
+pub use self::single::read_json;
 use crate::flow::Connection;
 use crate::terminal::{self, Status};
 
@@ -39,8 +40,8 @@ pub struct Args {
     /// Print the verdict as JSON, as a stream always does
     #[arg(long)]
     json: bool,
-    /// Append each verdict to this receipt log, and give it only once it is on disk
-    #[arg(long, value_name = "FILE")]
+    /// Append each verdict to this log, a file or a postgres:// URL, and permit each action only once
+    #[arg(long, value_name = "LOG")]
     log: Option<PathBuf>,
     #[command(flatten)]
     case: Option<single::Case>,

@@ -93,7 +93,7 @@ impl ForFlow {
     }
 }
 
-fn read_json(path: &Path) -> Result<Box<RawValue>> {
+pub fn read_json(path: &Path) -> Result<Box<RawValue>> {
     let text = terminal::decoded(terminal::open(path)?).take(MAX_BYTES as u64);
     let json = serde_json::from_reader(io::BufReader::new(text));
     json.with_context(|| format!("{}: not JSON of at most {} MiB", path.display(), MAX_BYTES >> 20))
@@ -143,6 +143,9 @@ fn write_text(ruling: &Ruling, out: &mut dyn Write) -> io::Result<()> {
         write!(out, "  {}: {}", Printable(receipt.question_id()), receipt.outcome())?;
         receipt.reasons().iter().try_for_each(|reason| write!(out, ", {reason}"))?;
         writeln!(out, ", receipt {}", receipt.digest())?;
+    }
+    if let Some(entry) = ruling.entry() {
+        writeln!(out, "  logged as entry {entry}")?;
     }
     match ruling.resolution().and_then(Resolution::reference) {
         Some(reference) => writeln!(out, "  Flow's reference: {}", Printable(reference)),

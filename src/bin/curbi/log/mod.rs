@@ -1,7 +1,12 @@
 //! `curbi log`.
 
 mod checkpoint;
+mod draw;
+mod index;
+mod label;
+mod pending;
 mod replay;
+mod review;
 mod rotate;
 mod show;
 mod verify;
@@ -12,7 +17,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use curbi_decisions::log::{Log, LogError, Reader, Source};
+use curbi_decisions::{InvalidTimestamp, Timestamp};
 use indicatif::{ProgressBar, ProgressStyle};
+use time::OffsetDateTime;
 
 use crate::terminal::{self, Status};
 
@@ -21,9 +28,10 @@ const EXAMPLES: &str = "\
 
 Examples:
   curbi log verify verdicts.jsonl
-  curbi log show verdicts.jsonl --subject A-1";
+  curbi log show verdicts.jsonl --subject A-1
+  curbi log pending verdicts.jsonl";
 
-/// Verify, read, replay and rotate a receipt log
+/// Verify, read and replay a log, review its holds, and label its verdicts
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -38,6 +46,11 @@ enum Command {
     Rotate(rotate::Args),
     Replay(replay::Args),
     Show(Box<show::Args>),
+    Pending(pending::Args),
+    Review(review::Args),
+    Draw(draw::Args),
+    Label(label::Args),
+    Index(index::Args),
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -47,6 +60,11 @@ pub fn run(args: &Args) -> Result<Status> {
         Command::Rotate(args) => rotate::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Show(args) => show::run(args),
+        Command::Pending(args) => pending::run(args),
+        Command::Review(args) => review::run(args),
+        Command::Draw(args) => draw::run(args),
+        Command::Label(args) => label::run(args),
+        Command::Index(args) => index::run(args),
     }
 }
 
@@ -66,7 +84,7 @@ fn note_torn(aside: &Path) {
 /// The files of the commands that read.
 #[derive(clap::Args)]
 struct Files {
-    /// The log's files, oldest first; - is standard input
+    /// The log's files, oldest first, or its URL; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 }
@@ -86,6 +104,12 @@ impl Files {
         };
         Ok(Reader::new(sources).with_progress(move |bytes| bar.set_position(bytes)))
     }
+}
+
+/// RFC 3339, or a date for its start in UTC.
+fn instant(text: &str) -> Result<OffsetDateTime, InvalidTimestamp> {
+    let time: Timestamp = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse())?;
+    Ok(time.instant())
 }
 
 /// Reads a key or a checkpoint. A shell may have saved one as UTF-16.

@@ -3,11 +3,10 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use curbi_decisions::log::{Counts, Filter, HoldReason, OutcomeFilter};
-use curbi_decisions::{InvalidTimestamp, Timestamp};
+use curbi_decisions::log::{Counts, Event, Filter, HoldReason, OutcomeFilter};
 use time::OffsetDateTime;
 
-use super::{Files, note_fault, print};
+use super::{Files, instant, note_fault, print};
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
@@ -17,7 +16,7 @@ Examples:
   curbi log show verdicts.jsonl --subject A-1
   curbi log show verdicts.jsonl --since 2026-11-01 --outcome held --count";
 
-/// List a log's entries, a line each, or count them
+/// List a log's verdicts and reviews, a line each, or count them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -38,21 +37,16 @@ pub struct Args {
     /// Only permitted or held; or a next step, such as refuse; or a guard's outcome, such as deny
     #[arg(long)]
     outcome: Option<OutcomeFilter>,
-    /// Only those that the gate held for this reason, such as below_threshold, contradicted or unusable
+    /// Only those held for this reason, such as below_threshold, contradicted, unusable or repeat
     #[arg(long)]
     #[expect(clippy::doc_markdown, reason = "it is shown as help")]
     reason: Option<HoldReason>,
     /// Count them by next step, operation and reason, and list none
     #[arg(long)]
     count: bool,
-    /// Print each entry whole, as it is stored, or the counts as JSON
+    /// Print each verdict and review whole, as it is stored, or the counts as JSON
     #[arg(long)]
     json: bool,
-}
-
-fn instant(text: &str) -> Result<OffsetDateTime, InvalidTimestamp> {
-    let time: Timestamp = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse())?;
-    Ok(time.instant())
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -64,21 +58,30 @@ pub fn run(args: &Args) -> Result<Status> {
     // A bar would be drawn through the lines.
     let shows_progress = args.count || !io::stdout().is_terminal();
     let (mut counts, mut failure) = (Counts::default(), None);
-    let entries = args.log.reader(shows_progress)?.matching(filter);
-    let entries = entries.map_while(|entry| entry.map_err(|error| failure = Some(error)).ok());
+    let events = args.log.reader(shows_progress)?.events(filter);
+    let mut events = events.map_while(|event| event.map_err(|error| failure = Some(error)).ok());
+    let mut is_empty = true;
     terminal::print(|out| {
-        entries.inspect(|entry| counts.add(entry)).try_for_each(|entry| match args {
-            Args { count: true, .. } => Ok(()),
-            Args { json: true, .. } => writeln!(out, "{}", entry.as_json()),
-            _ => writeln!(out, "{entry}"),
+        events.try_for_each(|event| {
+            is_empty = false;
+            match (&event, args.count, args.json) {
+                (Event::Verdict(entry), true, _) => counts.add(entry),
+                (Event::Review(review), true, _) => counts.add_review(review),
+                (Event::Verdict(entry), _, true) => writeln!(out, "{}", entry.as_json())?,
+                (Event::Review(review), _, true) => writeln!(out, "{}", review.to_json())?,
+                (event, false, false) => writeln!(out, "{event}")?,
+                _ => {}
+            }
+            Ok(())
         })
     })?;
+    drop(events);
     if let Some(error) = failure {
         return note_fault(error);
     }
     if args.count {
         print(&counts, Counts::to_json, args.json)?;
-    } else if counts.entries == 0 {
+    } else if is_empty {
         terminal::note("no entries match");
     }
     Ok(Status::Yes)

@@ -1,16 +1,17 @@
 //! Moving the entries so far to an archive, under running writers.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use time::OffsetDateTime;
-
-use super::chain::Draft;
-use super::file::{Locked, beside, resolved, sync_folder};
-use super::{Head, LogError};
-use crate::gate::Timestamp;
-use crate::json::{Json, Writer, members};
+use super::disk::{beside, copy_access, folder_of, replace, resolved, sync_folder};
+use super::locked::Locked;
+use super::tail::Tail;
+use super::with_index;
+use crate::log::event::Rotated;
+use crate::log::location::Location;
+use crate::log::store::Change;
+use crate::log::{Head, LogError};
 
 /// What [`rotate`] did.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub struct Rotation {
 }
 
 /// Moves the entries so far to `archive`. The file at `log` then holds one line, which carries the
-/// chain on, and running writers continue there.
+/// chain on, and running writers continue there. The index keeps what the archive permitted and held.
 ///
 /// The log's name never stops naming a whole log. If a crash leaves both names on one file, the
 /// same call finishes the job.
@@ -32,18 +33,24 @@ pub struct Rotation {
 ///
 /// If `log` is not a log, or `archive` exists or is on another file system.
 pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotation, LogError> {
-    let (log, archive) = (&resolved(log.as_ref())?, archive.as_ref());
+    let Location::File(log) = Location::parse(log.as_ref())?;
+    let (log, archive) = (&resolved(&log)?, archive.as_ref());
     let mut set_aside = None;
     let old = Locked::open(log, &mut |aside| set_aside = Some(aside.into()))?;
     old.sync()?;
+    match with_index(&old, &mut Tail::default(), |index, tail| tail.save(index, &old)) {
+        // With no index to keep up, there is nothing that a rotation could lose.
+        Ok(()) | Err(LogError::MissingArchive { .. } | LogError::Fault(_)) => {}
+        Err(error) => return Err(error),
+    }
 
+    let mut first = Change::after(old.head());
+    let rotated = Rotated { archive: seen_from(log, archive), is_needed: old.is_needed()? };
+    first.append(&rotated.draft(), b"");
     let failed = LogError::io("replace", log);
-    let mut first_line = Vec::new();
-    Draft::new(&FirstLine).seal(old.head(), &mut first_line);
     let mut new = beside(log, ".", ".next-").map_err(failed)?;
-    new.write_all(&first_line).map_err(failed)?;
-    copy_access(old.file(), new.as_file())
-        .and_then(|()| new.as_file().sync_all())
+    new.write_all(&first.lines)
+        .and_then(|()| copy_access(old.file(), new.as_file()))
         .map_err(failed)?;
 
     // Unlike a rename, a link never overwrites.
@@ -51,9 +58,14 @@ pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotati
         fs::hard_link(log, archive).map_err(LogError::io("create", archive))?;
     }
     sync_folder(archive)?;
-    new.persist(log).map_err(|refused| failed(refused.error))?;
-    sync_folder(log)?;
+    replace(new.into_temp_path(), log)?;
     Ok(Rotation { head: old.head(), set_aside })
+}
+
+/// The archive's path from the log's folder, if it lies within, so that both can move together.
+fn seen_from(log: &Path, archive: &Path) -> Option<String> {
+    let archive = resolved(folder_of(archive)).ok()?.join(archive.file_name()?);
+    Some(archive.strip_prefix(folder_of(log)).unwrap_or(&archive).to_str()?.into())
 }
 
 /// Whether `archive` is a hard link to `log`, and not merely another way to spell it.
@@ -62,24 +74,4 @@ fn is_second_name(archive: &Path, log: &Path) -> bool {
     is_file
         && resolved(archive).is_ok_and(|archive| archive != log)
         && same_file::is_same_file(archive, log).unwrap_or(false)
-}
-
-/// An administrator may rotate a service's log, and the service must still be able to open it.
-fn copy_access(from: &File, to: &File) -> io::Result<()> {
-    let old = from.metadata()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        fchown(to, Some(old.uid()), Some(old.gid()))?;
-    }
-    to.set_permissions(old.permissions())
-}
-
-struct FirstLine;
-
-impl Json for FirstLine {
-    fn write(&self, out: &mut Writer) {
-        let clock = Timestamp::from(OffsetDateTime::now_utc());
-        members!(out, { "curbi_log": 1.0, "kind": "rotation", "logged_at": clock.as_str() });
-    }
 }

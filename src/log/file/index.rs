@@ -1,0 +1,203 @@
+//! The index: an SQLite database of marks and holds, which knows how much of the chain it covers.
+//!
+//! It is opened only under the log's lock, so SQLite takes no locks of its own. Those belong to a
+//! process, and would be wrong in a forked one.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, params};
+use tempfile::TempPath;
+
+use super::disk::{beside, copy_access, replace, with_suffix};
+use super::locked::{Locked, Place};
+use crate::log::chain::Link;
+use crate::log::store::{Effects, Key, Mark, Marks, end_of};
+use crate::log::{Head, LogError};
+
+/// An index of another version is rebuilt. It must change whenever the ledger's keys do.
+const VERSION: i64 = 1;
+
+const TABLES: &str = "
+    CREATE TABLE covered (version INTEGER, entries INTEGER, hash BLOB, bytes INTEGER);
+    CREATE TABLE marks (key BLOB PRIMARY KEY, entry INTEGER, at INTEGER) WITHOUT ROWID;
+    CREATE TABLE holds (entry INTEGER PRIMARY KEY, line BLOB);
+    INSERT INTO covered VALUES (0, 0, NULL, 0);";
+
+/// On macOS a plain sync leaves data in the drive's cache.
+const SETTINGS: &str = "PRAGMA fullfsync = ON; PRAGMA cache_size = -16384;";
+
+const WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
+
+pub(super) struct Index(Connection);
+
+#[derive(Debug)]
+pub(super) enum IndexError {
+    /// It is lost, damaged or another log's, for this reason. Rebuilding it helps.
+    Unusable(String),
+    /// The system refused, as when the disk is full.
+    Refused(String),
+    Log(LogError),
+}
+
+impl Index {
+    pub(super) fn open(log: &Path) -> Result<Self, IndexError> {
+        let path = path_of(log);
+        if path.try_exists().map_err(LogError::io("open", &path))? {
+            Self::connect(&path)
+        } else {
+            Err(IndexError::unusable("lost"))
+        }
+    }
+
+    /// An empty one under a temporary name, for [`install`](Self::install).
+    pub(super) fn create(log: &Locked<'_>) -> Result<(Self, TempPath), IndexError> {
+        let path = path_of(log.path());
+        let file = beside(&path, ".", ".next-").map_err(LogError::io("create", &path))?;
+        // Only an administrator can give a file away, and only an administrator needs to.
+        let _ = copy_access(log.file(), file.as_file());
+        let path = file.into_temp_path();
+        let index = Self::connect(&path)?;
+        index.0.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
+        index.0.execute_batch(TABLES)?;
+        Ok((index, path))
+    }
+
+    /// Puts a new index in the place of the log's old one.
+    pub(super) fn install(self, new: TempPath, log: &Path) -> Result<(), IndexError> {
+        self.0.close().map_err(|(_, error)| error)?;
+        let path = path_of(log);
+        // The old one's journal would be played back into the new one, so both go first.
+        for old in [path.clone(), with_suffix(&path, "-journal")] {
+            if old.exists() {
+                fs::remove_file(&old).map_err(LogError::io("replace", &old))?;
+            }
+        }
+        Ok(replace(new, &path)?)
+    }
+
+    fn connect(path: &Path) -> Result<Self, IndexError> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags_and_vfs(path, flags, WITHOUT_LOCKS)?;
+        connection.execute_batch(SETTINGS)?;
+        Ok(Self(connection))
+    }
+
+    /// How far it has got.
+    pub(super) fn end(&self) -> Result<Place, IndexError> {
+        let query = "SELECT entries, hash, bytes FROM covered WHERE version = ?";
+        Ok(self.0.query_one(query, [VERSION], |row| {
+            let hash = row.get::<_, [u8; 32]>(1)?.into();
+            let head = Head { entries: row.get::<_, i64>(0)?.cast_unsigned(), hash };
+            Ok(Place { head, offset: row.get::<_, i64>(2)?.cast_unsigned() })
+        })?)
+    }
+
+    pub(super) fn marks(&mut self, prefixes: &[Key]) -> Result<Marks, IndexError> {
+        // Outside a transaction, each query would look at the file afresh.
+        let reading = self.0.transaction()?;
+        let mut query =
+            reading.prepare("SELECT key, entry, at FROM marks WHERE key >= ? AND key < ?")?;
+        let mut marks = Marks::default();
+        for prefix in prefixes {
+            let mut rows = query.query([prefix.as_slice(), &end_of(prefix)])?;
+            while let Some(row) = rows.next()? {
+                let mark = Mark { entry: row.get::<_, i64>(1)?.cast_unsigned(), at: row.get(2)? };
+                marks.0.insert(row.get::<_, Vec<u8>>(0)?.into(), mark);
+            }
+        }
+        Ok(marks)
+    }
+
+    /// The first `limit` holds, from entry `first` on, that are `wanted`.
+    pub(super) fn holds(
+        &self,
+        first: u64,
+        limit: usize,
+        wanted: impl Fn(u64) -> bool,
+    ) -> Result<BTreeMap<u64, Vec<u8>>, IndexError> {
+        let mut query =
+            self.0.prepare("SELECT entry, line FROM holds WHERE entry >= ? ORDER BY entry")?;
+        let mut rows = query.query([i64::try_from(first).unwrap_or(i64::MAX)])?;
+        let mut holds = BTreeMap::new();
+        while holds.len() < limit
+            && let Some(row) = rows.next()?
+        {
+            let (entry, line) = (row.get::<_, i64>(0)?.cast_unsigned(), row.get::<_, Vec<u8>>(1)?);
+            // An approval rests on this copy of the line.
+            if !Link::of(&line).is_ok_and(|link| link.after.entries == entry) {
+                return Err(IndexError::unusable("a hold was changed"));
+            }
+            if wanted(entry) {
+                holds.insert(entry, line);
+            }
+        }
+        Ok(holds)
+    }
+
+    /// Takes in the lines up to `end`, all or none.
+    pub(super) fn add(&mut self, effects: &Effects, end: Place) -> Result<(), IndexError> {
+        let writing = self.0.transaction()?;
+        {
+            let mut put = writing.prepare("REPLACE INTO marks VALUES (?, ?, ?)")?;
+            for (key, mark) in &effects.marks.0 {
+                put.execute(params![key.as_slice(), mark.entry.cast_signed(), mark.at])?;
+            }
+            let mut open = writing.prepare("REPLACE INTO holds VALUES (?, ?)")?;
+            let mut close = writing.prepare("DELETE FROM holds WHERE entry = ?")?;
+            for (entry, line) in &effects.holds {
+                match line {
+                    Some(line) => open.execute(params![entry.cast_signed(), line])?,
+                    None => close.execute([entry.cast_signed()])?,
+                };
+            }
+        }
+        let Place { head: Head { entries, hash }, offset } = end;
+        writing.execute(
+            "UPDATE covered SET version = ?, entries = ?, hash = ?, bytes = ?",
+            params![VERSION, entries.cast_signed(), hash.as_bytes(), offset.cast_signed()],
+        )?;
+        Ok(writing.commit()?)
+    }
+}
+
+fn path_of(log: &Path) -> PathBuf {
+    with_suffix(log, ".index")
+}
+
+impl IndexError {
+    pub(super) fn unusable(why: impl Display) -> Self {
+        Self::Unusable(why.to_string())
+    }
+
+    pub(super) fn about(self, log: &Path) -> LogError {
+        match self {
+            Self::Unusable(cause) | Self::Refused(cause) => {
+                LogError::Index { path: path_of(log), cause }
+            }
+            Self::Log(error) => error,
+        }
+    }
+}
+
+impl From<LogError> for IndexError {
+    fn from(error: LogError) -> Self {
+        Self::Log(error)
+    }
+}
+
+impl From<rusqlite::Error> for IndexError {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::{
+            CannotOpen, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure,
+        };
+        match error.sqlite_error_code() {
+            Some(
+                CannotOpen | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure,
+            ) => Self::Refused(error.to_string()),
+            _ => Self::unusable(error),
+        }
+    }
+}

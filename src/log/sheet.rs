@@ -1,0 +1,57 @@
+//! The sheet on which drawn verdicts are labelled.
+
+use super::{Entry, one_line};
+use crate::gate::Timestamp;
+use crate::json::{Each, Json, Writer, members};
+
+/// Verdicts that await their labels, in the log's order. It does not show the model's answers, which
+/// would sway whoever labels.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sheet {
+    /// One for each verdict.
+    pub rows: Vec<SheetRow>,
+}
+
+/// One verdict's question, with enough to find the case in the host's own records.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SheetRow {
+    /// The verdict's number.
+    pub entry: u64,
+    /// The question's id.
+    pub question: String,
+    /// The action's subject.
+    pub subject: String,
+    /// When it was judged.
+    pub now: Timestamp,
+}
+
+impl Sheet {
+    pub(super) fn new(rows: Vec<SheetRow>) -> Self {
+        Self { rows }
+    }
+
+    /// An array of `{"entry", "question", "subject", "now"}`.
+    pub fn to_json(&self) -> String {
+        one_line(&Each(&self.rows))
+    }
+}
+
+impl SheetRow {
+    pub(super) fn blank(entry: &Entry, question: &str) -> Self {
+        let (subject, now) = (entry.subject().into(), entry.now.clone());
+        Self { entry: entry.number(), question: question.into(), subject, now }
+    }
+}
+
+impl Json for SheetRow {
+    fn write(&self, out: &mut Writer) {
+        members!(out, {
+            "entry": self.entry as f64,
+            "question": self.question,
+            "subject": self.subject,
+            "now": self.now.as_str(),
+        });
+    }
+}

@@ -1,0 +1,133 @@
+//! A few members of a verdict, found without parsing its line.
+//!
+//! A line has one spelling, and a quote inside a string is escaped. So a search for a quoted key
+//! finds only keys. Those that a host can choose all come after the `decisions`.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use memchr::memmem::{Finder, FinderRev};
+
+use super::chain::entries_of;
+use super::{Entry, LogError, Reader};
+use crate::json::{Digest, ReadError};
+
+macro_rules! after {
+    ($text:expr, $key:literal) => {{
+        static KEY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new($key));
+        let text: &[u8] = $text;
+        KEY.find(text).and_then(|at| text.get(at + $key.len()..))
+    }};
+}
+
+/// A verdict's line, of which only what is asked for is read.
+pub(crate) struct VerdictLine<'l> {
+    reader: &'l Reader<'l>,
+    number: u64,
+    /// From the operation's value on.
+    operation: &'l [u8],
+    /// From the first guard on.
+    decisions: &'l [u8],
+}
+
+/// One of its `decisions`.
+pub(crate) struct GuardLine<'l> {
+    question: &'l [u8],
+    outcome: &'l [u8],
+    selected: &'l [u8],
+    findings: &'l [u8],
+    policy_digest: &'l [u8],
+    record_digests: &'l [u8],
+}
+
+impl<'l> VerdictLine<'l> {
+    /// The line that `reader` has read last.
+    pub(super) fn new(reader: &'l Reader<'l>) -> Result<Self, LogError> {
+        let read = || {
+            let operation = after!(reader.line(), r#","operation":"#)?;
+            let decisions = after!(operation, r#","decisions":["#)?;
+            Some(Self { reader, number: entries_of(reader.line())?, operation, decisions })
+        };
+        read().ok_or_else(|| reader.unreadable(ReadError::Member("decisions")))
+    }
+
+    pub(crate) fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub(crate) fn operation(&self) -> Cow<'l, str> {
+        string(self.operation).unwrap_or_default()
+    }
+
+    /// Whether the ledger named an earlier permit or rejection of the same thing.
+    pub(crate) fn is_repeat(&self) -> bool {
+        static CLOSING: LazyLock<FinderRev<'_>> =
+            LazyLock::new(|| FinderRev::new(r#","permitted":"#));
+        let closing = CLOSING.rfind(self.decisions).and_then(|at| self.decisions.get(at..));
+        closing.is_some_and(|closing| after!(closing, r#","earlier_"#).is_some())
+    }
+
+    pub(crate) fn guards(&self) -> impl Iterator<Item = GuardLine<'l>> + use<'l> {
+        let mut rest = self.decisions;
+        std::iter::from_fn(move || {
+            let question = rest.strip_prefix(br#"{"question":"#)?;
+            let outcome = after!(question, r#","outcome":"#)?;
+            let selected = after!(outcome, r#","selected":"#)?;
+            let findings = after!(selected, r#","findings":["#)?;
+            let policy_digest = after!(findings, r#","policy_digest":"#)?;
+            let record_digests = after!(policy_digest, r#","record_digests":["#)?;
+            // A receipt's own digest is its last member.
+            let end = after!(after!(record_digests, r#","receipt_digest":"#)?, "}}")?;
+            rest = end.strip_prefix(b",").unwrap_or(end);
+            Some(GuardLine { question, outcome, selected, findings, policy_digest, record_digests })
+        })
+    }
+
+    pub(crate) fn parse(&self) -> Result<Entry, LogError> {
+        Entry::read(self.reader.line(), self.number).map_err(|error| self.unreadable(error))
+    }
+
+    /// The error for something in this line that cannot be read.
+    pub(crate) fn unreadable(&self, error: ReadError) -> LogError {
+        self.reader.unreadable(error)
+    }
+}
+
+impl<'l> GuardLine<'l> {
+    pub(crate) fn question(&self) -> Cow<'l, str> {
+        string(self.question).unwrap_or_default()
+    }
+
+    pub(crate) fn selected(&self) -> Option<Cow<'l, str>> {
+        string(self.selected)
+    }
+
+    /// Whether it acted, and for this operation.
+    pub(crate) fn allows(&self) -> bool {
+        self.outcome.starts_with(br#""act""#) && self.findings.starts_with(b"]")
+    }
+
+    /// Whether a usable exchange answered its question.
+    pub(crate) fn is_answered(&self) -> bool {
+        !self.record_digests.starts_with(b"]")
+    }
+
+    /// The digest of its decision, as `Digest` displays it. Comparing that is quicker than parsing it.
+    pub(crate) fn policy_digest_text(&self) -> Cow<'l, str> {
+        string(self.policy_digest).unwrap_or_default()
+    }
+
+    pub(crate) fn policy_digest(&self) -> Option<Digest> {
+        self.policy_digest_text().parse().ok()
+    }
+}
+
+/// The string with which `json` starts.
+fn string(json: &[u8]) -> Option<Cow<'_, str>> {
+    let inside = json.strip_prefix(b"\"")?;
+    let (plain, rest) = inside.split_at(memchr::memchr2(b'"', b'\\', inside)?);
+    if rest.starts_with(b"\"") {
+        return str::from_utf8(plain).ok().map(Cow::Borrowed);
+    }
+    serde_json::Deserializer::from_slice(json).into_iter().next()?.ok().map(Cow::Owned)
+}
