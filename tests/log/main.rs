@@ -6,6 +6,7 @@ mod checkpoints;
 mod crashes;
 mod format;
 mod index;
+mod labels;
 mod library;
 mod once;
 mod reading;
