@@ -1,24 +1,30 @@
-//! The speed of the receipt log: verdicts a second, the cost of a long file, and `verify` against
-//! hashing.
+//! The speed of the log: verdicts a second, the cost of a long file, and reading against hashing.
 //!
-//! `cargo bench --features log --bench log -- [ENTRIES]` works in the temporary folder, which
-//! should be on a real disk. The long log has ENTRIES entries of about 2 kB, a million by default.
+//! `cargo bench --features cli --bench log -- [ENTRIES]` works in the temporary folder, which
+//! should be on a real disk. The long log has ENTRIES entries of about 2.5 kB, a million by default.
+//! With only the `log` feature, the command's stream is left out.
 
 use std::fs::{self, File};
 use std::hint::black_box;
 use std::io::{Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use curbi_decisions::log::{Filter, Log, Pending, Reader};
+use curbi_decisions::log::{Filter, History, Log, Pending, Reader, Reviewer};
 use curbi_decisions::{Body, Exchange, Gate, Provider, SimpleAction};
 use sha2::{Digest, Sha256};
 use time::macros::datetime;
 
 const POLICY: &str = include_str!("../examples/refund/policy.json");
 const REQUEST: &str = include_str!("../examples/refund/request.json");
-const RESPONSE: &str = include_str!("../examples/refund/sure.json");
+const ARGUMENTS: &str = include_str!("../examples/refund/arguments.json");
+const SURE: &str = include_str!("../examples/refund/sure.json");
+const UNSURE: &str = include_str!("../examples/refund/unsure.json");
+
+/// Each log starts with this many holds, and half of them get reviewed.
+const HOLDS: usize = 200;
 
 fn main() {
     let entries = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(1_000_000);
@@ -35,21 +41,78 @@ fn main() {
 
     let shared = Log::open(shared).unwrap();
     for threads in [1, 8, 32, 64, 256] {
-        let each = || (0..500).for_each(|_| assert_permitted(submit(&shared, &gate)));
+        let each = || (0..500).for_each(|_| assert_permitted(submit(&shared, &gate, SURE)));
         let took =
             time(|| thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(each)))));
         println!("{threads} threads: {}", rate(threads * 500, took));
     }
-    fill(&short, &gate, 10);
+    #[cfg(feature = "cli")]
+    report_stream(folder.path());
+
+    fill(&short, &gate, 1000);
     println!("one thread, 2000 at a time: {}", rate(entries, time(|| fill(&long, &gate, entries))));
-
-    let [on_short, on_long] = least(200, [&|| fill(&short, &gate, 1), &|| fill(&long, &gate, 1)]);
-    let ratio = on_long.div_duration_f64(on_short);
-    println!(
-        "open and append: {on_short:.2?} at 10 entries, {on_long:.2?} at {entries}: {ratio:.2}x"
-    );
-
+    report_growth([&short, &long], &gate, entries);
     report_reading(&long, &gate, entries);
+}
+
+#[cfg(feature = "cli")]
+fn report_stream(folder: &Path) {
+    use std::process::{Command, Stdio};
+
+    const LINES: usize = 200_000;
+    let json = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    let now = "2026-11-07T04:00:00Z";
+    let line = serde_json::json!({
+        "operation": "billing.refund", "subject": "A-1", "arguments": json(ARGUMENTS), "now": now,
+        "exchanges": [{"provider": "fastino", "request": json(REQUEST), "response": json(SURE), "received_at": now}]
+    });
+    let line = format!("{line}\n");
+    let [policy, cases, log] = ["policy.json", "cases", "log"].map(|name| folder.join(name));
+    fs::write(&policy, POLICY).unwrap();
+    fs::write(&cases, (0..LINES).map(|_| line.replace("A-1", &new_subject())).collect::<String>())
+        .unwrap();
+
+    let stream = |more: &[&Path]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_curbi"));
+        command.args(["check", "--stream", "--policy"]).arg(&policy).args(more);
+        assert!(
+            command
+                .stdin(File::open(&cases).unwrap())
+                .stdout(Stdio::null())
+                .status()
+                .unwrap()
+                .success()
+        );
+    };
+    let new_log = || drop(File::create(&log).unwrap());
+    let [unlogged, _, logged] =
+        least(5, [&|| stream(&[]), &new_log, &|| stream(&["--log".as_ref(), &log])]);
+    println!(
+        "a logged stream: {}, {:.2}x unlogged",
+        rate(LINES, logged),
+        logged.div_duration_f64(unlogged)
+    );
+}
+
+/// What single calls cost on a short log and on a long one, each with the log opened anew.
+fn report_growth(logs: [&Path; 2], gate: &Gate, entries: usize) {
+    let review = |log: &Log| {
+        let hold = log.pending_async(0, 1);
+        let hold =
+            &tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(hold).unwrap()
+                [0];
+        drop(log.approve(hold.number(), refund(hold.subject()), &Reviewer::new("dana")).unwrap());
+    };
+    let report = |job: &str, call: &dyn Fn(&Log)| {
+        let [short, long] = logs.map(|path| move || call(&Log::open(path).unwrap()));
+        let [short, long] = least(HOLDS / 2, [&short, &long]);
+        let ratio = long.div_duration_f64(short);
+        println!("{job}: {short:.2?} at 1000 entries, {long:.2?} at {entries}: {ratio:.2}x");
+    };
+    report("open", &|_| {});
+    report("one verdict", &|log| assert_permitted(submit(log, gate, SURE)));
+    report("one review", &review);
+    report("pending", &|log| assert_eq!(log.pending().count(), HOLDS / 2));
 }
 
 fn report_reading(log: &Path, gate: &Gate, entries: usize) {
@@ -62,14 +125,24 @@ fn report_reading(log: &Path, gate: &Gate, entries: usize) {
             &|| hash(log),
             &|| assert!(reader().verify().is_ok()),
             &|| assert_eq!(reader().matching(one_subject.clone()).count(), 0),
+            &|| {
+                assert!(History::read(log, &[], |_| {}).unwrap().owed("q").unwrap().rows.is_empty())
+            },
             &|| assert!(reader().all(|entry| entry.is_ok())),
             &|| assert!(reader().replay().unwrap().is_same()),
             &|| assert!(reader().compare(gate).unwrap().is_same()),
         ],
     );
     println!("reading {} MB:", fs::metadata(log).unwrap().len() / 1_000_000);
-    let jobs =
-        ["hash", "verify", "find a subject", "read every entry", "replay", "replay --policy"];
+    let jobs = [
+        "hash",
+        "verify",
+        "find a subject",
+        "labels, then verdicts",
+        "read every entry",
+        "replay",
+        "replay --policy",
+    ];
     for (job, took) in jobs.into_iter().zip(times) {
         println!(
             "  {job}: {}, {:.2}x hashing",
@@ -79,26 +152,34 @@ fn report_reading(log: &Path, gate: &Gate, entries: usize) {
     }
 }
 
-fn submit(log: &Log, gate: &Gate) -> Pending<SimpleAction> {
-    let now = datetime!(2026-11-07 04:00 UTC);
-    let asked = Exchange::new(Provider::FASTINO, Body::bytes(REQUEST), Body::bytes(RESPONSE), now);
-    log.authorize_async(
-        gate,
-        SimpleAction::new("billing.refund", "A-1").with_arguments_json(r#"{"cents": 2499}"#),
-        &[asked],
-        now,
-    )
+/// An order that is new, and nowhere near the last one in the index.
+fn new_subject() -> String {
+    static ORDERS: AtomicU64 = AtomicU64::new(1);
+    format!("{:016x}", ORDERS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+fn refund(subject: &str) -> SimpleAction {
+    SimpleAction::new("billing.refund", subject).with_arguments_json(ARGUMENTS)
+}
+
+fn submit(log: &Log, gate: &Gate, response: &str) -> Pending<SimpleAction> {
+    let (now, subject) = (datetime!(2026-11-07 04:00 UTC), new_subject());
+    let request = REQUEST.replace("A-1", &subject);
+    let asked = Exchange::new(Provider::FASTINO, Body::bytes(&request), Body::bytes(response), now);
+    log.authorize_async(gate, refund(&subject), &[asked], now)
 }
 
 fn assert_permitted(pending: Pending<SimpleAction>) {
     assert!(pending.wait().unwrap().is_permitted());
 }
 
-/// Opens the log, and adds this many entries.
+/// Starts a log with this many entries.
 fn fill(path: &Path, gate: &Gate, entries: usize) {
     let log = Log::open(path).unwrap();
-    for done in (0..entries).step_by(2000) {
-        let waiting: Vec<_> = (done..entries).take(2000).map(|_| submit(&log, gate)).collect();
+    (0..HOLDS).for_each(|_| drop(submit(&log, gate, UNSURE)));
+    for done in (HOLDS..entries).step_by(2000) {
+        let waiting: Vec<_> =
+            (done..entries).take(2000).map(|_| submit(&log, gate, SURE)).collect();
         waiting.into_iter().for_each(assert_permitted);
     }
 }

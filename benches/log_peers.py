@@ -39,13 +39,15 @@ def seconds(job: Callable[[], object]) -> float:
 
 
 def case() -> bytes:
+    """A line about the order A-1."""
     exchange = {
         "provider": "fastino",
         "request": json.loads((EXAMPLE / "request.json").read_text()),
         "response": json.loads((EXAMPLE / "sure.json").read_text()),
         "received_at": NOW,
     }
-    line = {"operation": "billing.refund", "subject": "A-1", "now": NOW}
+    action = {"operation": "billing.refund", "subject": "A-1"}
+    line = {**action, "arguments": {"cents": 2499}, "now": NOW}
     return json.dumps({**line, "exchanges": [exchange]}).encode() + b"\n"
 
 
@@ -76,7 +78,8 @@ def main(curbi: str, folder: Path) -> None:
         )
 
     log, records = folder / "curbi.jsonl", folder / "records.jsonl"
-    policy, cases = EXAMPLE / "policy.json", case() * ENTRIES
+    policy, line = EXAMPLE / "policy.json", case()
+    cases = b"".join(line.replace(b"A-1", b"A-%d" % n) for n in range(ENTRIES))
     ours = run("check", "--policy", policy, "--stream", "--log", log, cases=cases)
     report("append", ENTRIES / ours, ABE_APPENDS / seconds(lambda: abe_appends(folder)))
 
