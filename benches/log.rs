@@ -126,7 +126,9 @@ fn report_reading(log: &Path, gate: &Gate, entries: usize) {
             &|| assert!(reader().verify().is_ok()),
             &|| assert_eq!(reader().matching(one_subject.clone()).count(), 0),
             &|| {
-                assert!(History::read(log, &[], |_| {}).unwrap().owed("q").unwrap().rows.is_empty())
+                assert!(
+                    History::read(log, &[], |_| {}).unwrap().owed("q").unwrap().rows.is_empty()
+                );
             },
             &|| assert!(reader().all(|entry| entry.is_ok())),
             &|| assert!(reader().replay().unwrap().is_same()),

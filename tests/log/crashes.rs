@@ -7,8 +7,8 @@ use std::thread;
 use serde_json::Value;
 
 use crate::support::{
-    CURBI, Desk, STREAM, Stream, assert_has, feed, from_lines, many, members, stderr, stdout, sure,
-    to_lines,
+    self, CURBI, Desk, STREAM, Stream, assert_has, feed, from_lines, many, members, stderr, stdout,
+    sure, to_lines,
 };
 
 #[test]
@@ -133,6 +133,32 @@ fn one_verdict_that_cannot_be_written_is_not_given() {
         "cannot write to",
     );
     assert_eq!(desk.read("log"), before);
+}
+
+#[test]
+fn an_index_that_cannot_be_written_lets_nothing_through_twice() {
+    // After a rotation the index is the larger file, and so the first to be refused.
+    let (desk, earlier) = (Desk::new(), many("held", 50));
+    let unsure = |case: &Value| support::case(case["subject"].as_str().unwrap(), 0.8, 0.01);
+    desk.append(&earlier.iter().map(unsure).chain([sure("A-1")]).collect::<Vec<_>>());
+    desk.curbi("log rotate log archive").success();
+    assert!(desk.path("log.index").metadata().unwrap().len() > 300 * 512);
+    let mut limited = desk.program("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 300; exec \"$0\" \"$@\" 2>/dev/null", CURBI]);
+    limited.args(STREAM.replace("LOG", "log").split(' '));
+    let mut writer = Stream::start(limited);
+    writer.ask(unsure(&sure("held too")));
+    let cases = many("B", 40);
+    let first: Vec<_> =
+        cases.iter().map(|case| writer.ask(case.clone())["permitted"] == true).collect();
+    writer.end();
+    assert!(first[0] && !first[39]);
+
+    let second = members(&desk.append(&cases), "permitted");
+    assert!(first.iter().zip(&second).all(|(first, second)| second != first));
+    assert_eq!(desk.append(&[sure("A-1")])[0]["permitted"], false);
+    assert!(desk.pending().starts_with(&(1..=50).chain([52]).collect::<Vec<_>>()));
+    desk.curbi("log replay archive log").success();
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::support::{
     Desk, STREAM, Stream, assert_has, case, feed, many, members, stderr, stdout, sure, to_lines,
 };
 
-/// Enough entries that the index takes them in.
+/// Enough entries that a writer brings the index up to date.
 const MANY: usize = 80;
 
 /// A log with a hold at entry 1, an approved one at 2 and a rejected one at 3, and then permits.
@@ -22,6 +22,7 @@ fn busy() -> Desk {
     desk.curbi("log review log 2 approve --by dana").success();
     desk.curbi("log review log 3 reject --by dana").success();
     desk.append(&many("A", MANY));
+    desk.curbi("log index log").success();
     desk
 }
 

@@ -57,7 +57,7 @@ fn a_draw_takes_each_actions_first_usable_answer_once(desk: &Desk) {
 
     let (first, second) = (draw(desk, "--size 2"), draw(desk, "--size 9 --since 2027-01-01"));
     assert_eq!((first.len(), second.len()), (2, 3));
-    assert!(BTreeSet::from_iter(first.iter().chain(&second)).into_iter().eq(&[1, 3, 5, 6, 7]));
+    assert!(first.iter().chain(&second).collect::<BTreeSet<_>>().into_iter().eq(&[1, 3, 5, 6, 7]));
     assert_eq!(draw(desk, "--owed"), [1, 3, 5, 6, 7]);
 
     let history = history(desk);

@@ -46,10 +46,18 @@ pub(super) fn copy_access(from: &File, to: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// A new private file in the folder of `path`, named after it.
-pub(super) fn beside(path: &Path, before: &str, after: &str) -> io::Result<NamedTempFile> {
+/// A new private file for a torn line of the log at `path`.
+pub(super) fn torn_from(path: &Path) -> io::Result<NamedTempFile> {
     let name = path.file_name().unwrap_or_default().display();
-    NamedTempFile::with_prefix_in(format!("{before}{name}{after}"), folder_of(path))
+    NamedTempFile::with_prefix_in(format!("{name}.torn-"), folder_of(path))
+}
+
+/// A new private file that is to [`replace`] the one at `path`. It is made under the log's lock, so
+/// one name serves, and what a killed process has left there does not pile up.
+pub(super) fn next_to(path: &Path) -> io::Result<NamedTempFile> {
+    let name = format!(".{}.next", path.file_name().unwrap_or_default().display());
+    let _ = fs::remove_file(folder_of(path).join(&name));
+    tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder_of(path))
 }
 
 /// Puts `new` on disk, and then in the place of `path`.

@@ -7,15 +7,16 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::RwLockReadGuard;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, params};
 use tempfile::TempPath;
 
-use super::disk::{beside, copy_access, replace, with_suffix};
+use super::disk::{copy_access, next_to, replace, with_suffix};
 use super::locked::{Locked, Place};
 use crate::log::chain::Link;
 use crate::log::store::{Effects, Key, Mark, Marks, end_of};
-use crate::log::{Head, LogError};
+use crate::log::{Head, LogError, fork};
 
 /// An index of another version is rebuilt. It must change whenever the ledger's keys do.
 const VERSION: i64 = 1;
@@ -31,7 +32,11 @@ const SETTINGS: &str = "PRAGMA fullfsync = ON; PRAGMA cache_size = -16384;";
 
 const WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
-pub(super) struct Index(Connection);
+pub(super) struct Index {
+    connection: Connection,
+    /// It is dropped after the connection.
+    _no_fork: RwLockReadGuard<'static, ()>,
+}
 
 #[derive(Debug)]
 pub(super) enum IndexError {
@@ -55,19 +60,19 @@ impl Index {
     /// An empty one under a temporary name, for [`install`](Self::install).
     pub(super) fn create(log: &Locked<'_>) -> Result<(Self, TempPath), IndexError> {
         let path = path_of(log.path());
-        let file = beside(&path, ".", ".next-").map_err(LogError::io("create", &path))?;
+        let file = next_to(&path).map_err(LogError::io("create", &path))?;
         // Only an administrator can give a file away, and only an administrator needs to.
         let _ = copy_access(log.file(), file.as_file());
         let path = file.into_temp_path();
         let index = Self::connect(&path)?;
-        index.0.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
-        index.0.execute_batch(TABLES)?;
+        index.connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
+        index.connection.execute_batch(TABLES)?;
         Ok((index, path))
     }
 
     /// Puts a new index in the place of the log's old one.
     pub(super) fn install(self, new: TempPath, log: &Path) -> Result<(), IndexError> {
-        self.0.close().map_err(|(_, error)| error)?;
+        self.connection.close().map_err(|(_, error)| error)?;
         let path = path_of(log);
         // The old one's journal would be played back into the new one, so both go first.
         for old in [path.clone(), with_suffix(&path, "-journal")] {
@@ -79,16 +84,17 @@ impl Index {
     }
 
     fn connect(path: &Path) -> Result<Self, IndexError> {
+        let no_fork = fork::delay();
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags_and_vfs(path, flags, WITHOUT_LOCKS)?;
         connection.execute_batch(SETTINGS)?;
-        Ok(Self(connection))
+        Ok(Self { connection, _no_fork: no_fork })
     }
 
     /// How far it has got.
     pub(super) fn end(&self) -> Result<Place, IndexError> {
         let query = "SELECT entries, hash, bytes FROM covered WHERE version = ?";
-        Ok(self.0.query_one(query, [VERSION], |row| {
+        Ok(self.connection.query_one(query, [VERSION], |row| {
             let hash = row.get::<_, [u8; 32]>(1)?.into();
             let head = Head { entries: row.get::<_, i64>(0)?.cast_unsigned(), hash };
             Ok(Place { head, offset: row.get::<_, i64>(2)?.cast_unsigned() })
@@ -97,7 +103,7 @@ impl Index {
 
     pub(super) fn marks(&mut self, prefixes: &[Key]) -> Result<Marks, IndexError> {
         // Outside a transaction, each query would look at the file afresh.
-        let reading = self.0.transaction()?;
+        let reading = self.connection.transaction()?;
         let mut query =
             reading.prepare("SELECT key, entry, at FROM marks WHERE key >= ? AND key < ?")?;
         let mut marks = Marks::default();
@@ -118,8 +124,9 @@ impl Index {
         limit: usize,
         wanted: impl Fn(u64) -> bool,
     ) -> Result<BTreeMap<u64, Vec<u8>>, IndexError> {
-        let mut query =
-            self.0.prepare("SELECT entry, line FROM holds WHERE entry >= ? ORDER BY entry")?;
+        let mut query = self
+            .connection
+            .prepare("SELECT entry, line FROM holds WHERE entry >= ? ORDER BY entry")?;
         let mut rows = query.query([i64::try_from(first).unwrap_or(i64::MAX)])?;
         let mut holds = BTreeMap::new();
         while holds.len() < limit
@@ -139,7 +146,7 @@ impl Index {
 
     /// Takes in the lines up to `end`, all or none.
     pub(super) fn add(&mut self, effects: &Effects, end: Place) -> Result<(), IndexError> {
-        let writing = self.0.transaction()?;
+        let writing = self.connection.transaction()?;
         {
             let mut put = writing.prepare("REPLACE INTO marks VALUES (?, ?, ?)")?;
             for (key, mark) in &effects.marks.0 {

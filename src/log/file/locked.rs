@@ -11,7 +11,7 @@ use std::path::Path;
 use same_file::Handle;
 
 use super::archives::Start;
-use super::disk::{beside, private, sync_folder, with_suffix};
+use super::disk::{private, sync_folder, torn_from, with_suffix};
 use crate::log::chain::{Kind, Link, MAGIC, SEAL_BYTES, ends_at};
 use crate::log::{Head, LogError, MAX_ENTRY_BYTES, Source};
 
@@ -165,7 +165,7 @@ impl<'p> Locked<'p> {
             (self.end, self.last) = (Place { head: link.after, offset: length + 1 }, Some(link));
             return self.write_at_end(b"\n");
         }
-        let mut aside = beside(self.path, "", ".torn-")?;
+        let mut aside = torn_from(self.path)?;
         self.file().seek(SeekFrom::Start(self.end.offset))?;
         io::copy(&mut self.file(), &mut aside)?;
         aside.as_file().sync_all()?;

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::disk::{beside, copy_access, folder_of, replace, resolved, sync_folder};
+use super::disk::{copy_access, folder_of, next_to, replace, resolved, sync_folder};
 use super::locked::Locked;
 use super::tail::Tail;
 use super::with_index;
@@ -48,7 +48,7 @@ pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotati
     let rotated = Rotated { archive: seen_from(log, archive), is_needed: old.is_needed()? };
     first.append(&rotated.draft(), b"");
     let failed = LogError::io("replace", log);
-    let mut new = beside(log, ".", ".next-").map_err(failed)?;
+    let mut new = next_to(log).map_err(failed)?;
     new.write_all(&first.lines)
         .and_then(|()| copy_access(old.file(), new.as_file()))
         .map_err(failed)?;
