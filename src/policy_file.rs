@@ -27,7 +27,7 @@ const YAML_STACK: usize = 16 << 20;
 /// ```
 #[derive(Debug, Clone)]
 pub struct PolicyFile {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     text: String,
     is_yaml: bool,
 }

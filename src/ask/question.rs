@@ -101,6 +101,11 @@ impl Question {
         self.0.digest
     }
 
+    #[cfg(feature = "eval")]
+    pub(crate) fn root(&self) -> Value<'_> {
+        self.0.given.root()
+    }
+
     /// The question as it was given.
     pub fn to_json(&self) -> String {
         self.0.given.text().to_owned()

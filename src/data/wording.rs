@@ -4,8 +4,6 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-pub(crate) use crate::text::shortened as excerpt;
-
 /// A measured share, to a tenth of a percent. Only all is `100%`, and only none is `0%`.
 pub(crate) fn percent(share: f64) -> String {
     match share * 100.0 {

@@ -1,15 +1,19 @@
 //! A model's checked answer to one case.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
 
-use super::checks::SLACK;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::decguard::spelling;
 use super::decision::{Labels, Probabilities};
 use super::error::CallError;
-use super::render::Members;
-use super::value::{Object, spelling};
+use super::json::Members;
+use super::value::Object;
+use crate::route::SLACK;
 
 /// An answer, or why there is none.
-pub(crate) type Outcome = Result<Answer, CallError>;
+pub(crate) type CallResult = Result<Answer, CallError>;
 
 /// Valid probabilities over a decision's labels, as the model gave them: they are never rescaled.
 #[derive(Debug, Clone)]
@@ -20,10 +24,6 @@ pub struct Distribution {
 
 impl Distribution {
     pub(crate) fn new(probabilities: Probabilities, tolerance: f64) -> Result<Self, String> {
-        Self::check(&probabilities, tolerance).map(|()| Self::unchecked(probabilities))
-    }
-
-    pub(crate) fn check(probabilities: &[f64], tolerance: f64) -> Result<(), String> {
         if let Some(bad) = probabilities.iter().find(|p| !p.is_finite() || **p < 0.0) {
             return Err(format!("{bad} is not a probability"));
         }
@@ -33,13 +33,17 @@ impl Distribution {
             let (sum, tolerance) = (spelling::limit(sum), spelling::limit(tolerance));
             return Err(format!("probabilities sum to {sum}, outside 1 ± {tolerance}"));
         }
-        Ok(())
+        Ok(Self::unchecked(probabilities))
     }
 
     fn unchecked(probabilities: Probabilities) -> Self {
         let selected = (1..probabilities.len())
             .fold(0, |best, at| if probabilities[at] > probabilities[best] { at } else { best });
         Self { probabilities, selected }
+    }
+
+    pub(crate) fn is_within(&self, tolerance: f64) -> bool {
+        (self.probabilities.iter().sum::<f64>() - 1.0).abs() <= tolerance + SLACK
     }
 
     /// With the labels' numbers in reverse order: of two labels, each takes the other's.
@@ -115,4 +119,25 @@ pub(crate) struct Origin {
     pub(crate) model: Option<String>,
     pub(crate) model_version: Option<String>,
     pub(crate) metadata: Object,
+}
+
+/// What a document says of the backend that answered.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct BackendInfo {
+    pub(crate) name: String,
+    pub(crate) provider: String,
+    pub(crate) model: Option<String>,
+    pub(crate) model_version: Option<String>,
+    #[serde(default)]
+    pub(crate) details: Map<String, Value>,
+}
+
+impl fmt::Display for BackendInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.provider)?;
+        [&self.model, &self.model_version]
+            .into_iter()
+            .flatten()
+            .try_for_each(|m| write!(f, " · {m}"))
+    }
 }

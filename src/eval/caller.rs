@@ -7,17 +7,20 @@ use std::time::Instant;
 
 use smallvec::smallvec;
 
-use super::answer::{Answer, Distribution, Origin, Outcome};
-use super::backend::{Backend, BackendInfo, Reply, Request, Shown, Void};
+use super::answer::{Answer, BackendInfo, CallResult, Distribution, Origin};
+use super::backend::Backend;
+use super::backend::model::{Reply, Request, Shown, Void};
 use super::contract::Contract;
-use super::decision::{Decision, Probabilities};
+use super::decguard::json_text;
+use super::decision::{DecisionSpec, Probabilities};
 use super::error::{CallError, CallErrorKind, Error, Result, Scope};
-use super::metrics::MOST_CONCURRENCY;
-use super::parallel::{self, lock};
-use super::render::Each;
+use super::json::{self, Each};
 use super::session::{Progress, Session};
-use super::value::{Input, json_text};
+use super::settings::evaluation::{Evaluation, MOST_CONCURRENCY};
+use super::value::Input;
 use crate::Digest;
+use crate::data::parallel::{self, lock};
+use crate::route::{MOST_ROUNDING, is_distribution};
 
 /// This many calls in a row that nobody serves are an outage.
 const OUTAGE: usize = 20;
@@ -32,8 +35,8 @@ pub(crate) enum Work {
 pub(crate) struct Caller<'a> {
     backend: &'a Backend,
     pub(crate) session: &'a Session,
-    pub(crate) decision: &'a Decision,
-    tolerance: f64,
+    pub(crate) decision: &'a DecisionSpec,
+    evaluation: &'a Evaluation,
     concurrency: usize,
     plain: Box<[Shown]>,
     /// Why no further call can succeed.
@@ -59,9 +62,9 @@ impl<'a> Caller<'a> {
             backend,
             session,
             decision: &contract.decision,
-            tolerance: evaluation.probability_tolerance,
+            evaluation,
             concurrency: concurrency
-                .unwrap_or(evaluation.max_concurrency)
+                .unwrap_or(*evaluation.max_concurrency)
                 .clamp(1, MOST_CONCURRENCY),
             plain: Shown::plain(&contract.decision),
             fatal: OnceLock::new(),
@@ -120,13 +123,18 @@ impl<'a> Caller<'a> {
 
     /// Asks about `input`, with the labels as `shown` or else as the contract has them. The outer
     /// error ends the run; the inner one is this case's.
-    pub(crate) fn ask(&self, id: &str, input: &Input, shown: Option<&[Shown]>) -> Result<Outcome> {
+    pub(crate) fn ask(
+        &self,
+        id: &str,
+        input: &Input,
+        shown: Option<&[Shown]>,
+    ) -> Result<CallResult> {
         self.check_running()?;
         let (decision, shown) = (self.decision, shown.unwrap_or(&self.plain));
         let is_stopped = || self.check_running().is_err();
         let key = self.backend.identity.as_ref().map(|identity| {
             let labels = Each(shown.iter().map(|shown| (&shown.text, shown.label)));
-            Digest::of_bytes(json_text::of(&(identity, decision, id, input, labels)).as_bytes())
+            Digest::of_bytes(json::text(&(identity, decision, id, input, labels)).as_bytes())
         });
         let request = Request { id, input, decision, shown, key, is_stopped: &is_stopped };
         let call = || {
@@ -183,12 +191,16 @@ impl<'a> Caller<'a> {
         for (shown, probability) in shown.iter().zip(given) {
             probabilities[shown.label] = probability;
         }
-        let distribution = Distribution::new(probabilities, self.tolerance)?;
+        let is_rounded = self.backend.is_vendor
+            && self.evaluation.probability_tolerance.is_none()
+            && is_distribution(probabilities.iter().copied());
+        let tolerance = if is_rounded { MOST_ROUNDING } else { self.evaluation.tolerance() };
+        let distribution = Distribution::new(probabilities, tolerance)?;
         Ok(Answer { distribution, latency_ms, origin })
     }
 
     fn observe(&self, origin: &Origin) {
-        if self.backend.is_aliased {
+        if self.backend.is_vendor {
             let upstream = origin.metadata.get("upstream_provider").map(json_text::string);
             let [models, providers] = &mut *lock(&self.served);
             models.extend(origin.model_version.clone());
@@ -205,7 +217,7 @@ impl<'a> Caller<'a> {
         }
         for (detail, names) in ["served_models", "upstream_providers"].into_iter().zip(&*served) {
             if !names.is_empty() {
-                info = info.detail(detail, Vec::from_iter(names.clone()));
+                info.details.insert(detail.into(), names.iter().cloned().collect());
             }
         }
         info

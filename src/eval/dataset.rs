@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::decision::{Decision, DecisionType, Labels};
+use super::decision::{DecisionSpec, DecisionType, Labels};
 use super::error::Result;
 use super::value::{Input, Object};
 use crate::data::{self, Cell, Name, Options, Row, Schema, Source};
@@ -43,7 +43,7 @@ impl Case {
 /// One or more cases for a decision.
 #[derive(Debug, Clone)]
 pub struct Dataset {
-    pub(crate) decision: Decision,
+    pub(crate) decision: DecisionSpec,
     pub(crate) info: DatasetInfo,
     pub(crate) cases: Vec<Case>,
 }
@@ -55,7 +55,7 @@ impl Dataset {
     ///
     /// If it cannot be read, has no case, or has one that is malformed, repeats an id or expects
     /// a label that `decision` lacks.
-    pub fn read(source: Source, decision: &Decision) -> Result<Self> {
+    pub fn read(source: Source, decision: &DecisionSpec) -> Result<Self> {
         let labels = LabelFinder::new(decision);
         let mut rows = data::rows(source, &SCHEMA, |row| case(&row, &labels))?;
         rows.identify("case", |case| &mut case.id)?;
@@ -82,12 +82,6 @@ impl DatasetInfo {
     pub(crate) fn new(path: Option<String>, hash: String, cases: &[Case]) -> Self {
         let n_labeled = cases.iter().filter(|case| case.expected.is_some()).count();
         Self { path, hash, n_cases: cases.len(), n_labeled }
-    }
-
-    /// Whether its metadata keys are a spreadsheet's column names, whose case means nothing.
-    pub(crate) fn is_table(&self) -> bool {
-        let suffix = self.path.as_deref().and_then(|path| path.rsplit_once('.'));
-        suffix.is_some_and(|(_, s)| ["csv", "tsv", "txt"].contains(&&*s.to_ascii_lowercase()))
     }
 }
 
@@ -136,14 +130,14 @@ pub(crate) fn metadata_of(given: Option<Cell<'_>>, others: &[Cell<'_>]) -> Resul
 
 /// Finds a decision's labels by the spellings that files have for them.
 pub(crate) struct LabelFinder<'d> {
-    decision: &'d Decision,
+    decision: &'d DecisionSpec,
     pub(crate) options: Options,
     /// What the gate calls the labels of a yes-or-no question.
     yes_and_no: Options,
 }
 
 impl<'d> LabelFinder<'d> {
-    pub(crate) fn new(decision: &'d Decision) -> Self {
+    pub(crate) fn new(decision: &'d DecisionSpec) -> Self {
         let yes_and_no =
             ["true", "false"].into_iter().filter(|_| decision.kind == DecisionType::Noul);
         Self {

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use super::settings::{self, Field, Read, Section};
 use crate::text::{did_you_mean, nearest};
 use crate::word::words;
 
@@ -18,7 +17,7 @@ pub(crate) type Probabilities = SmallVec<[f64; 4]>;
 
 words! {
     /// The kind of question.
-    pub enum DecisionType {
+    pub(crate) enum DecisionType {
         /// One of several options.
         Choice = "choice",
         /// Yes or no. The first label is the positive one.
@@ -30,37 +29,17 @@ words! {
 
 /// The question that a contract is about.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Decision {
+pub struct DecisionSpec {
     pub(crate) name: String,
     #[serde(rename = "type")]
     pub(crate) kind: DecisionType,
     pub(crate) labels: Labels,
 }
 
-impl Decision {
-    pub(crate) fn read(section: &mut Section) -> Read<Self> {
-        let name = section.required("name", name)?;
-        let kind = section.required("type", settings::any)?;
-        let labels = settings::checked(settings::list(2, settings::label), Labels::try_from);
-        let labels = match kind {
-            DecisionType::Choice => section.required("options", labels)?,
-            DecisionType::Score => section.required("levels", labels)?,
-            DecisionType::Noul => {
-                let two = settings::such_that(labels, |labels| labels.len() == 2, "must be two");
-                section.or("labels", Labels::new(["yes", "no"])?, two)?
-            }
-        };
-        Ok(Self { name, kind, labels })
-    }
-
+impl DecisionSpec {
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// The kind of question.
-    pub fn kind(&self) -> DecisionType {
-        self.kind
     }
 
     /// Its labels, in the contract's order.
@@ -79,20 +58,10 @@ impl Decision {
     }
 }
 
-impl std::fmt::Display for Decision {
+impl std::fmt::Display for DecisionSpec {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} ({}: {})", self.name, self.kind, self.labels.iter().format(", "))
     }
-}
-
-/// Reads the name of a decision or a backend.
-pub(crate) fn name(field: Field) -> Read<String> {
-    let is_name = |name: &String| {
-        name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-    };
-    let rule = "a name is letters, digits, _, . and -, and starts with a letter or a digit";
-    settings::such_that(settings::text, is_name, rule)(field)
 }
 
 /// Two or more distinct labels, in order.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,30 +15,9 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A file could not be read.
-    #[error("cannot read {}", path.display())]
-    Read {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
-    /// A file could not be written.
-    #[error("cannot write {}", path.display())]
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
-    /// A file does not hold what it should, or does not fit what was asked of it.
-    #[error("{}: {fault}", path.display())]
-    Invalid {
-        /// The file.
-        path: PathBuf,
-        /// The line or field, and what is wrong there.
-        fault: String,
-    },
+    /// A file could not be read or written, or does not hold what it should.
+    #[error(transparent)]
+    File(#[from] data::Error),
     /// A backend cannot be used, or gave no answer to judge.
     #[error("backend \"{name}\": {fault}")]
     Backend {
@@ -52,27 +31,13 @@ pub enum Error {
     Interrupted,
 }
 
-impl From<data::Error> for Error {
-    fn from(error: data::Error) -> Self {
-        match error {
-            data::Error::Read { path, source } => Self::Read { path, source },
-            data::Error::Write { path, source } => Self::Write { path, source },
-            data::Error::Invalid { path, fault } => Self::Invalid { path, fault },
-        }
-    }
-}
-
 impl Error {
     pub(crate) fn write(path: &Path, source: io::Error) -> Self {
-        Self::Write { path: path.to_owned(), source }
+        data::Error::write(path, source).into()
     }
 
     pub(crate) fn invalid(path: &Path, fault: impl Display) -> Self {
-        Self::Invalid { path: path.to_owned(), fault: fault.to_string() }
-    }
-
-    pub(crate) fn at_line(path: &Path, line: usize, fault: impl Display) -> Self {
-        Self::invalid(path, format_args!("line {line}: {fault}"))
+        data::Error::invalid(path, fault).into()
     }
 
     pub(crate) fn backend(name: &str, fault: impl Display) -> Self {

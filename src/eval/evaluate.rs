@@ -5,43 +5,13 @@ use super::caller::Caller;
 use super::contract::Contract;
 use super::dataset::Dataset;
 use super::error::Result;
-use super::fuzz::{Plan, PropertyName};
+use super::fuzz::run::Plan;
 use super::metrics::Metrics;
+use super::options::{Mode, Options};
 use super::render;
 use super::report::Report;
 use super::session::Session;
-use crate::word::words;
-
-words! {
-    /// What a run checks.
-    #[derive(Default)]
-    pub enum Mode {
-        /// The gates on labelled cases.
-        #[default]
-        Test = "test",
-        /// The properties.
-        Fuzz = "fuzz",
-        /// Both.
-        All = "all",
-    }
-}
-
-/// How to run. What is `None` here is as the contract has it.
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    /// What to check.
-    pub mode: Mode,
-    /// The properties to run; if empty, all that are enabled.
-    pub properties: Vec<PropertyName>,
-    /// What the properties' random choices follow from.
-    pub seed: Option<u64>,
-    /// Whether to look for the simplest form of each failing pair, at the cost of more calls.
-    pub minimize: Option<bool>,
-    /// How many calls may be under way at once, from 1 to 256.
-    pub max_concurrency: Option<usize>,
-    /// Whether to ask without checking the backend's health first.
-    pub skip_healthcheck: bool,
-}
+use crate::route::MOST_ROUNDING;
 
 /// Asks `backend` about every case, and holds the answers against the contract.
 ///
@@ -60,21 +30,26 @@ pub fn evaluate(
     let Dataset { decision, info, cases } = dataset;
     contract.decision.check_same(&decision).map_err(|fault| contract.fault(fault))?;
     let plan = (options.mode != Mode::Test).then(|| Plan::new(contract, options)).transpose()?;
+    for property in plan.iter().flat_map(|plan| plan.config.enabled()) {
+        if let Some(fault) = backend.model.cannot_show(property.name) {
+            return Err(contract.fault(format!("properties.{}: {fault}", property.name)));
+        }
+    }
     let health = (!options.skip_healthcheck).then(|| backend.check_health()).transpose()?;
 
     let ask = |caller: &Caller<'_>| {
-        let outcomes = caller.each("cases", caller.work(), cases.iter(), |case| {
+        let answers = caller.each("cases", caller.work(), cases.iter(), |case| {
             caller.ask(&case.id, &case.input, None)
         })?;
-        if let Some(Err(first)) = outcomes.first()
-            && outcomes.iter().all(Result::is_err)
+        if let Some(Err(first)) = answers.first()
+            && answers.iter().all(Result::is_err)
         {
             return Err(caller.fault(format!("failed on every case; the first error was {first}")));
         }
-        let properties = plan.map(|plan| plan.run(caller, &cases, &outcomes)).transpose()?;
-        Ok((outcomes, properties))
+        let properties = plan.map(|plan| plan.run(caller, &cases, &answers)).transpose()?;
+        Ok((answers, properties))
     };
-    let ((outcomes, properties), backend) =
+    let ((answers, properties), backend) =
         Caller::scope(contract, backend, session, options.max_concurrency, ask)?;
 
     let mut report = Report {
@@ -87,12 +62,13 @@ pub fn evaluate(
         health,
         evaluation: contract.evaluation,
         gates: contract.gates.clone(),
-        metrics: Metrics::new(cases.iter().zip(&outcomes), &decision, &contract.evaluation),
+        metrics: Metrics::new(cases.iter().zip(&answers), &decision, &contract.evaluation),
         checks: Vec::new(),
         cases,
-        outcomes,
+        answers,
         properties,
     };
+    report.widen_tolerance(MOST_ROUNDING);
     report.checks = report.derive_checks();
     Ok(report)
 }

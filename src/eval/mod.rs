@@ -8,7 +8,7 @@
 //! | [`diff`] | Is a candidate worse than its baseline? | [`Diff`] |
 //! | [`check`] | Does live traffic hold up? | [`ProductionCheck`] |
 //! | [`run`] | What does the contract's policy do with one input? | [`Routed`] |
-//! | [`validate`] | Is the contract sound? | [`Validated`] |
+//! | [`validate`] | Is the contract sound? | a summary |
 //!
 //! The first four results are [`Document`]s: each has a [`Status`] and is written in any [`Format`].
 //!
@@ -33,52 +33,67 @@
     reason = "labels, bins and columns are indices, checked on the way in"
 )]
 
-// Plumbing, which knows nothing of decisions.
-pub(crate) use crate::data::{self as read, parallel};
-mod settings;
-pub(crate) mod value;
+// Each of these imports only those above it.
+mod decguard;
+mod json;
+mod value;
 
-// What every command shares.
+mod decision;
+mod error;
+
 pub(crate) mod answer;
-mod backend;
-mod caller;
+
+pub(crate) mod settings;
+
 mod checks;
 mod contract;
 mod dataset;
-pub(crate) mod decision;
-mod error;
-pub(crate) mod metrics;
+mod options;
 mod partial;
 pub(crate) mod render;
+mod results;
+
+mod backend;
+mod metrics;
 mod session;
+
+mod caller;
+
+mod fuzz;
+
+mod report;
 
 // The commands.
 pub(crate) mod diff;
 mod evaluate;
-mod fuzz;
-pub(crate) mod production;
-pub(crate) mod report;
-mod routing;
+mod production;
+mod replay;
+mod run;
 mod validate;
 
 pub use answer::{Answer, Distribution};
-pub use backend::{Backend, Commands, Reply, Request};
-pub use checks::{Bound, Check, Level, Status};
+pub use backend::model::{Reply, Request};
+pub use backend::{Backend, Commands};
+pub use checks::{Check, Status};
 pub use contract::Contract;
 pub use dataset::{Case, Dataset};
-pub use decision::{Decision, DecisionType};
+pub use decision::DecisionSpec;
 pub use diff::{Diff, diff};
 pub use error::{CallError, CallErrorKind, Error};
-pub use evaluate::{Mode, Options, evaluate};
-pub use fuzz::{LARGEST_SEED, PropertyName, Replay, replay};
-pub use metrics::calibration::{Bin, Calibration};
-pub use metrics::classification::{Classification, LabelScores};
-pub use metrics::{Counts, Latency, Metrics, Selective};
-pub use production::{ProductionCheck, Records, check};
-pub use read::Source;
+pub use evaluate::evaluate;
+pub use metrics::{Classification, Counts, LabelScores, Latency, Metrics, Selective};
+pub use options::{Mode, Options};
+pub use production::{ProductionCheck, Traffic, check};
 pub use render::{Document, Format, check_output};
+pub use replay::{Replay, replay};
 pub use report::Report;
-pub use routing::{RouteAction, Routed, run};
+pub use run::{Routed, run};
 pub use session::{Progress, Session};
-pub use validate::{Validated, validate};
+pub use settings::gates::Level;
+pub use settings::properties::PropertyName;
+pub use settings::routes::RouteAction;
+pub use validate::validate;
 pub use value::{Input, Object};
+
+pub use crate::data::Source;
+pub use crate::stats::reliability::{Bin, Scores};

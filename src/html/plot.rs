@@ -5,7 +5,7 @@ use plotters::prelude::{Circle, Color, LineSeries, RGBColor};
 use super::canvas::{INK, MOST_LABELLED, bars, dashed, draw, panel, round_down, short, steps};
 use crate::calibrate::Point;
 use crate::data::wording::{chosen_percent, number};
-use crate::eval::Bin;
+use crate::stats::reliability::Bin;
 
 pub(super) const BLUE: RGBColor = RGBColor(37, 99, 196);
 pub(super) const GREY: RGBColor = RGBColor(154, 164, 178);

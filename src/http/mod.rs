@@ -92,19 +92,3 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     let value = env::var_os(name)?.to_string_lossy().into_owned();
     (!value.trim().is_empty()).then_some(value)
 }
-
-/// A client for `url` that returns every status as a reply, and keeps up to `connections` open.
-/// `deadline` bounds a whole call, from resolving the name to the body's last byte.
-#[allow(dead_code, reason = "evaluation is moving to `client`")]
-pub(crate) fn agent(url: &Url, deadline: Duration, connections: usize) -> ureq::Agent {
-    let config = ureq::Agent::config_builder()
-        .user_agent(USER_AGENT)
-        .max_redirects(0)
-        .http_status_as_error(false)
-        .timeout_global(Some(deadline))
-        .max_idle_connections(connections)
-        .max_idle_connections_per_host(connections);
-    // A proxy from the environment would carry a loopback call off this machine.
-    let config = if is_loopback(url) { config.proxy(None) } else { config };
-    config.build().into()
-}

@@ -17,6 +17,8 @@ use time::OffsetDateTime;
 pub use cause::Reason;
 pub(crate) use explain::Rounded;
 pub(crate) use one_record::reaches;
+#[cfg(feature = "eval")]
+pub(crate) use one_record::{MOST_ROUNDING, SLACK};
 pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
 #[cfg(feature = "calibrate")]

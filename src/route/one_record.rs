@@ -7,13 +7,13 @@ use crate::text::same;
 
 /// Binary rounding never decides: 0.7 − 0.2 meets a margin of 0.5. This is far above the error of
 /// any sum of probabilities, and far below any difference that a model means.
-pub(super) const SLACK: f64 = 1e-9;
+pub(crate) const SLACK: f64 = 1e-9;
 
 /// How far a total may always lie from 1.
 const TOTAL_ALLOWANCE: f64 = 0.01;
 /// How far rounding to two decimals can move one probability, and how far we let it move a total.
 const ROUNDING_ERROR: f64 = 0.005;
-const MOST_ROUNDING: f64 = 0.05;
+pub(crate) const MOST_ROUNDING: f64 = 0.05;
 /// How far a score may always lie from the mean of its levels, and how far at most.
 const SCORE_ALLOWANCE: f64 = 0.05;
 const MOST_SCORE_ALLOWANCE: f64 = 0.5;

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use curbi_decisions::eval::{
-    self, Backend, Commands, Contract, Dataset, Options, Records, Report, Session, Source,
+    self, Backend, Commands, Contract, Dataset, Options, Report, Session, Source, Traffic,
 };
 use curbi_decisions::html::{self, Page};
 use roxmltree::{Document, ParsingOptions};
@@ -157,12 +157,12 @@ fn a_production_check_shows_its_segments_and_its_drift() {
             })
         };
         let rows = lines(&outcomes.iter().map(record).collect::<Vec<_>>());
-        Records::read(source("records.jsonl", rows), &contract).unwrap()
+        Traffic::read(source("records.jsonl", rows), &contract).unwrap()
     };
     let (now, unknown) =
         (records(&[(Some(true), "x"), (Some(false), HOSTILE)]), records(&[(None, "x")]));
     let parts = [
-        "The model was right on 50.0% of 2 decisions with a known outcome; every gate holds.",
+        "The model was right on 50.0% of 2 decisions with a known outcome; no gate is set",
         &format!("shop={SHOWN}|1|0%|0.900|−50.0 pt"),
         "record-2|a|another option|0.900",
     ];

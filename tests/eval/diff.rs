@@ -62,3 +62,16 @@ fn a_spreadsheets_column_is_a_segment_in_any_case() {
         json!(["north", "south"])
     );
 }
+
+#[test]
+fn without_a_gate_the_verdict_says_so_and_a_mistyped_key_is_refused() {
+    let folder = Folder::with(json!({}), &[]);
+    folder.write("d.csv", "input,region\nx,north\n");
+    folder.json("test c.json -d d.csv -o a.json");
+    for line in ["diff a.json a.json", "diff a.json a.json -c c.json", "report a.json"] {
+        assert!(
+            folder.run(line).stdout.ends_with("PASS: no gate is set, so accuracy was not judged\n")
+        );
+    }
+    folder.refuses("diff a.json a.json -s regoin", "did you mean \"region\"?");
+}

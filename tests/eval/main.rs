@@ -10,6 +10,7 @@ mod diff;
 mod formats;
 mod http;
 mod library;
+mod policy;
 mod production;
 mod properties;
 mod recordings;

@@ -128,3 +128,10 @@ fn output_to_an_open_descriptor_is_added_to_what_it_has() {
     let log = folder.read("log");
     assert!(log.starts_with("{\n  \"report_version\"") && log.contains("\n}\ncurbi eval"), "{log}");
 }
+
+/// Otherwise `replay` would say that every older report's contract has changed.
+#[test]
+fn a_contract_keeps_the_hash_that_the_first_release_gave_it() {
+    let folder = Folder::copy_of("tests/eval/fixtures");
+    assert_eq!(folder.json("replay 0.1-report.json -c contract.yaml")["contract_changed"], false);
+}

@@ -1,4 +1,4 @@
-//! The `systemone` and `decisions` backends.
+//! The backends that call a vendor.
 
 use serde_json::{Value, json};
 
@@ -41,7 +41,7 @@ fn systemone_asks_each_kind_of_question() {
         (
             "score",
             r#","criteria":["z","a"]"#,
-            json!({"probabilities": by_index, "legend": {"0": "z", "1": "a"}}),
+            json!({"score": 0.25, "probabilities": by_index, "legend": {"0": "z", "1": "a"}}),
         ),
         ("noul", "", json!({"noul": 0.75, "confidence": 0.1})),
     ] {
@@ -68,12 +68,12 @@ fn decisions_asks_each_kind_of_question() {
         (
             "choice",
             json!({"type": "choice", "choices": [{"value": "z"}, {"value": "a"}]}),
-            json!({"choice": "z", "probabilities": options}),
+            json!({"choice": "z", "confidence": 0.5, "probabilities": options}),
         ),
         (
             "score",
             json!({"type": "score", "levels": [{"label": "z"}, {"label": "a"}]}),
-            json!({"probabilities": levels}),
+            json!({"score": 0.25, "confidence": 0.5, "probabilities": levels}),
         ),
         ("noul", json!({"type": "predicate"}), json!({"probability": 0.75})),
     ] {
@@ -112,7 +112,7 @@ fn a_doubtful_reply_is_not_an_answer() {
         CHOICE.replace(r#""type":"choice""#, r#""type":"score""#),
         CHOICE.replace(r#""q":"#, r#""other":{},"q":"#),
         CHOICE.replace(r#""model":"m-1""#, r#""model":"m-1","model":"m-2""#),
-        CHOICE.replace("m-1", ""),
+        CHOICE.replace("0.25", "0.2"),
         CHOICE.replace("0.25", "1e999"),
         format!(r#"{{"success":false,"result":{CHOICE}}}"#),
     ];
@@ -122,8 +122,9 @@ fn a_doubtful_reply_is_not_an_answer() {
         (&json!(1), &json!({"invalid_response": 8}))
     );
 
-    let score = r#"{"model":"m","answers":{"q":{"type":"score","probabilities":{"0":1,"1":0},"legend":LEGEND}}}"#;
-    let replies = ["null", r#"{"0":"a","1":"z"}"#].map(|legend| score.replace("LEGEND", legend));
+    let score = r#"{"model":"m","answers":{"q":{"type":"score","score":0,"probabilities":{"0":1,"1":0}LEGEND}}}"#;
+    let replies =
+        ["", r#","legend":{"0":"a","1":"z"}"#].map(|legend| score.replace("LEGEND", legend));
     assert_eq!(
         error_kinds(&echoed("systemone", "score", &replies)),
         json!([null, "invalid_response"])
@@ -176,4 +177,73 @@ fn noul_goes_to_the_positive_label_however_it_is_shown() {
         each(&report["properties"]["pairs"], "/result/probabilities/z"),
         json!([0.75, 0.75, 0.75])
     );
+}
+
+#[test]
+fn a_reply_that_the_gate_reads_is_an_answer_and_its_report_can_be_read() {
+    let replies = [
+        CHOICE.replace("0.25", "0.24"),
+        CHOICE.replace(r#""model":"m-1","#, ""),
+        CHOICE.replace("0.75", "0.49").replace("0.25", "0.5"),
+    ];
+    let report = echoed("systemone", "choice", &replies);
+    assert_eq!(each(&report["results"], "/result/selected"), json!(["z", "z", "a"]));
+    assert_eq!(each(&report["results"], "/result/model_version"), json!(["m-1", null, "m-1"]));
+    let folder = Folder::new();
+    folder.write("r.json", report.to_string());
+    assert_eq!(folder.json("report r.json")["evaluation"]["probability_tolerance"], 0.05);
+
+    let server = Server::new(move |_| Answer::text(&replies[0]));
+    let (backend, strict) =
+        (server.backend("systemone", json!({})), json!({"probability_tolerance": 0.001}));
+    let members = json!({"decision": decision("choice"), "backend": backend, "evaluation": strict});
+    Folder::with(members, &["x"]).refuses("test c.json", "sum to 0.99");
+}
+
+#[test]
+fn each_provider_is_asked_in_its_own_layout_and_gives_its_request_id() {
+    let asked = |kind| json!({"q": {"type": kind, "instructions": "Which?"}});
+    let noul = json!({"answers": {"q": {"type": "noul", "noul": 0.75}}});
+    let (state, jev) = (json!({"y": 1}), "typesafe/jev");
+    for (provider, header, body, reply) in [
+        (
+            "google",
+            "x-request-id",
+            json!({"input": r#"{"y":1}"#, "questions": asked("noul")}),
+            noul.clone(),
+        ),
+        (
+            "vercel",
+            "x-request-id",
+            json!({"state": state, "questions": asked("boolean")}),
+            json!({"answers": {"q": {"type": "boolean", "probability": 0.75}}}),
+        ),
+        (
+            "cloudflare",
+            "cf-ray",
+            json!({"input": {"state": state, "questions": asked("noul")}}),
+            json!({"success": true, "result": {"state": "Completed", "result": noul}}),
+        ),
+    ] {
+        let header = format!("{header}: r-1");
+        let server = Server::new(move |_| Answer::Reply {
+            status: 200,
+            header: header.clone(),
+            body: reply.to_string(),
+        });
+        let backend = server.backend(provider, json!({"model": jev}));
+        let folder = Folder::with(json!({"decision": decision("noul"), "backend": backend}), &[]);
+        folder.rows("cases.jsonl", [json!({"input": state})]);
+        let result = &folder.json("test c.json")["results"][0]["result"];
+        assert_eq!(
+            [&result["confidence"], &result["metadata"]["request_id"]],
+            [&json!(0.75), &json!("r-1")]
+        );
+        let mut call = server.calls().remove(0);
+        assert_eq!(call.body.as_object_mut().unwrap().remove("model").unwrap(), jev);
+        assert_eq!(
+            (call.body, call.headers.contains_key("ai-model-id")),
+            (body, provider == "vercel")
+        );
+    }
 }

@@ -5,43 +5,18 @@ use std::sync::Mutex;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 
-use super::endpoint::read_timeout;
+use super::model::{LARGEST_REPLY, Model, Reply, Request, Void, reply_too_large};
 use super::process::Process;
-use super::protocol::Protocol;
+use super::protocol;
 use super::secrets::Secrets;
-use super::{BackendInfo, LARGEST_REPLY, Model, Reply, Request, Void};
 use crate::Digest;
 use crate::data::parallel::lock;
-use crate::data::wording::excerpt;
-use crate::eval::decision::Decision;
 use crate::eval::error::{CallError, CallErrorKind};
-use crate::eval::settings::{self, Read, Section};
-
-#[derive(Debug, Clone, Serialize)]
-pub(super) struct CommandSettings {
-    /// The program, then its arguments.
-    command: Vec<String>,
-    timeout_s: f64,
-    protocol: Protocol,
-}
-
-impl CommandSettings {
-    pub(super) fn read(section: &mut Section, decision: &Decision) -> Read<Self> {
-        Ok(Self {
-            command: section.required("command", settings::list(1, settings::scalar))?,
-            timeout_s: read_timeout(section, 30.0)?,
-            protocol: Protocol::read(section, decision)?,
-        })
-    }
-
-    /// The arguments are left out, since they may hold a key.
-    pub(super) fn describe(&self, info: BackendInfo) -> BackendInfo {
-        self.protocol.describe(info).detail("program", &*self.command[0])
-    }
-}
+use crate::eval::settings::backend::CommandSettings;
+use crate::text::shortened;
 
 /// Replies are paired with requests by their order, so one reply too many would shift every later
 /// answer to the wrong case. Each process's replies are therefore counted, to its very end.
@@ -76,7 +51,7 @@ impl Line {
 }
 
 fn quoted(line: &[u8]) -> String {
-    format!("`{}`", excerpt(String::from_utf8_lossy(line).trim(), 120))
+    format!("`{}`", shortened(String::from_utf8_lossy(line).trim(), 120))
 }
 
 impl Command {
@@ -86,18 +61,20 @@ impl Command {
     }
 
     fn timeout(&self) -> Duration {
-        Duration::from_secs_f64(self.settings.timeout_s)
+        Duration::from_secs_f64(*self.settings.timeout_s)
     }
 
     fn start(&self) -> Result<Worker, CallError> {
-        let program = &self.settings.command[0];
+        let program = &*self.settings.command.0[0];
         // Platforms differ on whether a relative path starts at the parent's folder or the child's.
         let is_path = program.contains(path::is_separator);
         let path =
             if is_path { path::absolute(self.folder.join(program)) } else { Ok(program.into()) };
         let process = path.and_then(|path| {
             let mut command = std::process::Command::new(path);
-            command.args(&self.settings.command[1..]).current_dir(&self.folder);
+            command
+                .args(self.settings.command.0[1..].iter().map(|word| &word.0))
+                .current_dir(&self.folder);
             Process::start(command)
         });
         let process = process
@@ -136,12 +113,12 @@ impl Model for Command {
     fn decide(&self, request: &Request<'_>) -> Result<Reply, CallError> {
         let idle = lock(&self.idle).pop();
         let mut worker = idle.map_or_else(|| self.start(), Ok)?;
-        let (protocol, start) = (&self.settings.protocol, Instant::now());
+        let (naming, start) = (&self.settings.protocol, Instant::now());
         worker.asked.extend(request.key);
-        worker.process.write_line(protocol.request(request));
+        worker.process.write_line(protocol::body(naming, request));
         let text = worker.process.read_line(self.timeout()).map_err(|error| match error {
             RecvTimeoutError::Timeout => {
-                let message = format!("no answer within {} s", self.settings.timeout_s);
+                let message = format!("no answer within {} s", *self.settings.timeout_s);
                 CallError::new(CallErrorKind::Timeout, message)
             }
             RecvTimeoutError::Disconnected => {
@@ -149,7 +126,7 @@ impl Model for Command {
             }
         })?;
         if text.len() as u64 > LARGEST_REPLY {
-            return Err(super::reply_too_large());
+            return Err(reply_too_large());
         }
         let Some(line) = Line::as_reply(&text) else { return Err(self.stray(worker, &text)) };
         worker.replies += 1;
@@ -166,7 +143,7 @@ impl Model for Command {
         }
         match line.error {
             Some(error) => Err(CallError::new(CallErrorKind::Backend, error)),
-            None => protocol.reply(request, &text, &Secrets::default()),
+            None => protocol::reply(naming, request, &text, &Secrets::default()),
         }
     }
 

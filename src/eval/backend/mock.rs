@@ -4,62 +4,14 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 use memchr::memmem::Finder;
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{BackendInfo, Health, HealthStatus, Model, Reply, Request, Shown};
-use crate::eval::answer::Distribution;
-use crate::eval::decision::{Decision, Labels};
+use super::model::{Health, HealthStatus, Model, Reply, Request, Shown};
+use crate::eval::decguard::text::{fold, is_space, squeeze, trim};
+use crate::eval::decision::{DecisionSpec, Labels};
 use crate::eval::error::CallError;
-use crate::eval::metrics::{DEFAULT_TOLERANCE, stats};
-use crate::eval::settings::{self, Read, Reader, Section};
-use crate::eval::value::words;
-
-#[derive(Debug, Clone, Serialize)]
-pub(super) struct MockSettings {
-    model: String,
-    model_version: Option<String>,
-    rules: Vec<(String, Vec<f64>)>,
-    default: Option<Vec<f64>>,
-    seed: i128,
-    position_bias: f64,
-}
-
-impl MockSettings {
-    pub(super) fn read(section: &mut Section, decision: &Decision) -> Read<Self> {
-        let answer = answer(&decision.labels);
-        let rule = settings::section(|rule| {
-            let contains = rule.required("contains", settings::filled_text)?;
-            Ok((contains, rule.required("probabilities", &answer)?))
-        });
-        Ok(Self {
-            model: (section.optional("model", settings::text)?.filter(|name| !name.is_empty()))
-                .unwrap_or_else(|| "mock".into()),
-            model_version: section.optional("model_version", settings::text)?,
-            rules: section.or("rules", Vec::new(), settings::list(0, rule))?,
-            default: section.optional("default", &answer)?,
-            seed: section.or("seed", 0, settings::integer(i128::MIN..=i128::MAX))?,
-            position_bias: section.or("position_bias", 0.0, settings::probability)?,
-        })
-    }
-
-    pub(super) fn describe(&self, info: BackendInfo) -> BackendInfo {
-        let seed = serde_json::to_value(self.seed).unwrap_or_else(|_| self.seed.to_string().into());
-        let mut info = info.model(Some(&self.model)).detail("rules", self.rules.len());
-        info.model_version.clone_from(&self.model_version);
-        if self.position_bias != 0.0 {
-            info = info.detail("position_bias", self.position_bias);
-        }
-        info.detail("seed", seed)
-    }
-}
-
-fn answer(labels: &Labels) -> impl Reader<Vec<f64>> {
-    settings::checked(settings::mapping(settings::number(0.0..=f64::INFINITY)), |numbers| {
-        let answer = Distribution::new(labels.arrange(numbers)?, DEFAULT_TOLERANCE)?;
-        Ok(answer.probabilities().to_vec())
-    })
-}
+use crate::eval::settings::backend::MockSettings;
+use crate::stats;
 
 pub(super) struct Mock {
     settings: MockSettings,
@@ -70,7 +22,7 @@ pub(super) struct Mock {
 }
 
 impl Mock {
-    pub(super) fn new(settings: &MockSettings, decision: &Decision) -> Self {
+    pub(super) fn new(settings: &MockSettings, decision: &DecisionSpec) -> Self {
         let needle = |(text, _): &(String, _)| Finder::new(&searchable(text)).into_owned();
         Self {
             needles: settings.rules.iter().map(needle).collect(),
@@ -119,7 +71,7 @@ impl Mock {
         if keys.iter().sorted_unstable().tuple_windows().any(|(a, b)| a == b) {
             keys = shown.iter().map(|shown| Cow::Borrowed(&*shown.text)).collect();
         }
-        let seeded = Sha256::new_with_prefix(format!("{}\x1f{text}\x1f", self.settings.seed));
+        let seeded = Sha256::new_with_prefix(format!("{}\x1f{text}\x1f", *self.settings.seed));
         let weight = |key: &Cow<'_, str>| {
             let digest: [u8; 32] = seeded.clone().chain_update(&**key).finalize().into();
             u64::from_be_bytes(digest.as_chunks().0[0]) as f64 / 2_f64.powi(64) + 0.001
@@ -137,7 +89,7 @@ impl Model for Mock {
             Some(numbers) => self.by_meaning(numbers, request.shown)?,
             None => self.hashed(&text, request.shown),
         };
-        let bias = self.settings.position_bias;
+        let bias = *self.settings.position_bias;
         for (position, p) in probabilities.iter_mut().enumerate() {
             *p = (1.0 - bias) * *p + if position == 0 { bias } else { 0.0 };
         }
@@ -150,19 +102,19 @@ impl Model for Mock {
 }
 
 fn searchable(text: &str) -> String {
-    words::fold(&words::squeeze(text))
+    fold(&squeeze(text))
 }
 
 /// A label less its case, its quotes or brackets, and a leading `A)` or `12.`.
 fn meaning(label: &str) -> String {
-    let label = words::trim(label);
+    let label = trim(label);
     let is_marker = |marker: &str| match marker.as_bytes() {
         [letter] if letter.is_ascii_alphabetic() => true,
         _ => (1..=3).contains(&marker.chars().count()) && marker.chars().all(char::is_numeric),
     };
     let bare = match label.split_once([')', '.', ':']) {
-        Some((marker, rest)) if is_marker(marker) && rest.starts_with(words::is_space) => rest,
+        Some((marker, rest)) if is_marker(marker) && rest.starts_with(is_space) => rest,
         _ => label,
     };
-    words::fold(words::trim(words::trim(bare).trim_matches(['"', '\'', '[', ']'])))
+    fold(trim(trim(bare).trim_matches(['"', '\'', '[', ']'])))
 }

@@ -1,88 +1,32 @@
 //! The models that a contract can name, behind one interface.
 
 mod command;
-pub(crate) mod endpoint;
-mod label_map;
+pub(super) mod endpoint;
 mod mock;
-mod model;
+pub(super) mod model;
 mod process;
 mod protocol;
 mod secrets;
 mod vendor;
+mod wording;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use itertools::Itertools;
+use serde_json::{Value, json};
 
-use self::command::{Command, CommandSettings};
-use self::mock::{Mock, MockSettings};
-pub(crate) use self::model::{Health, HealthStatus, Model, Shown, Void};
-pub use self::model::{Reply, Request};
-use self::protocol::{Http, HttpSettings};
-use self::vendor::{Shape, Vendor, VendorSettings};
+use self::command::Command;
+use self::endpoint::Endpoint;
+use self::mock::Mock;
+use self::model::{Health, HealthStatus, Model, Reply, Request};
+use self::protocol::{Http, PROTOCOL};
+use self::vendor::Vendor;
+use self::wording::Wording;
+use super::answer::BackendInfo;
 use super::contract::{Contract, DEFAULT_BACKEND};
-use super::decision::Decision;
 use super::error::{CallError, Error, Result};
-use super::settings::{self, Read, Section};
-use super::value::json_text;
-use crate::text::{did_you_mean, nearest};
-
-/// The most that one reply may hold.
-const LARGEST_REPLY: u64 = 4 << 20;
-const PROVIDERS: [&str; 5] = ["mock", "http", "systemone", "decisions", "command"];
-
-fn reply_too_large() -> CallError {
-    CallError::invalid(format!("the reply is larger than {} MiB", LARGEST_REPLY >> 20))
-}
-
-/// A backend as a contract describes it.
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct BackendSettings {
-    pub(crate) provider: String,
-    /// A fault here matters only when the backend is used. It comes with the settings as written.
-    settings: Result<ProviderSettings, (String, Value)>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-enum ProviderSettings {
-    Mock(MockSettings),
-    Http(HttpSettings),
-    Vendor(VendorSettings),
-    Command(CommandSettings),
-}
-
-impl BackendSettings {
-    pub(crate) fn read(
-        section: &mut Section,
-        decision: &Decision,
-        description: Option<&str>,
-    ) -> Read<Self> {
-        let provider = section.required("provider", settings::filled_text)?;
-        let vendor = |shape, section: &mut Section| {
-            VendorSettings::read(section, shape, decision, description)
-                .map(ProviderSettings::Vendor)
-        };
-        let rest = section.rest();
-        let settings = settings::section(|section| match provider.as_str() {
-            "mock" => MockSettings::read(section, decision).map(ProviderSettings::Mock),
-            "http" => HttpSettings::read(section, decision).map(ProviderSettings::Http),
-            "systemone" => vendor(Shape::Systemone, section),
-            "decisions" => vendor(Shape::Decisions, section),
-            "command" => CommandSettings::read(section, decision).map(ProviderSettings::Command),
-            other => {
-                let (known, hint) = (PROVIDERS.join(", "), did_you_mean(nearest(other, PROVIDERS)));
-                section.fault("provider", format!("{other:?} is not one of {known}{hint}"))
-            }
-        })(rest.clone());
-        Ok(Self { provider, settings: settings.map_err(|fault| (fault, rest.value)) })
-    }
-
-    /// What is wrong with the provider's own settings.
-    pub(crate) fn fault(&self) -> Option<&str> {
-        self.settings.as_ref().err().map(|(fault, _)| fault.as_str())
-    }
-}
+use super::json::text;
+use super::settings::backend::ProviderSettings;
 
 /// Whether a contract may start programs. It is data, and may have come in a pull request.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -101,8 +45,8 @@ pub struct Backend {
     /// What a saved answer's backend must equal for the answer to be used again. `None` for the
     /// mock, whose answers cost nothing and take no time.
     pub(crate) identity: Option<String>,
-    /// Whether the model's version is learnt from its replies.
-    pub(crate) is_aliased: bool,
+    /// A vendor's replies name the version behind an alias, and their numbers are rounded.
+    pub(crate) is_vendor: bool,
 }
 
 impl Backend {
@@ -120,32 +64,55 @@ impl Backend {
             contract.fault(format!("has no backend {name:?}; it has {known}"))
         })?;
         let settings = backend.settings.as_ref().map_err(|(fault, _)| contract.fault(fault))?;
-        let info = BackendInfo::new(name, &backend.provider);
         let fault = |fault: String| Error::backend(name, fault);
-        let (info, model): (_, Box<dyn Model>) = match settings {
+        let (mut identity, mut version) = (Some(text(settings)), None);
+        let (model, model_name, details): (Box<dyn Model>, _, _) = match settings {
+            ProviderSettings::Vendor(settings) => {
+                let wording = Wording::new(contract, name, settings)?;
+                identity = identity.map(|identity| identity + &wording.identity);
+                let (details, model) = (wording.details(settings), settings.model.0.clone());
+                let vendor = Vendor::open(settings, wording).map_err(fault)?;
+                (Box::new(vendor), Some(model), details)
+            }
+            _ if contract.policy_question.is_some() => {
+                let provider = &backend.provider;
+                return Err(fault(format!(
+                    "{provider} is sent no wording; --policy is for a vendor"
+                )));
+            }
             ProviderSettings::Mock(mock) => {
-                (mock.describe(info), Box::new(Mock::new(mock, &contract.decision)))
+                (identity, version) = (None, mock.model_version.clone());
+                let seed = serde_json::to_value(&mock.seed).unwrap_or(mock.seed.to_string().into());
+                let bias = Some(*mock.position_bias).filter(|bias| *bias != 0.0);
+                let details =
+                    json!({"rules": mock.rules.len(), "seed": seed, "position_bias": bias});
+                (Box::new(Mock::new(mock, &contract.decision)), Some(mock.model.clone()), details)
             }
-            ProviderSettings::Http(http) => {
-                (http.describe(info), Box::new(Http::open(http).map_err(fault)?))
-            }
-            ProviderSettings::Vendor(vendor) => {
-                (vendor.describe(info), Box::new(Vendor::open(vendor).map_err(fault)?))
+            ProviderSettings::Http { endpoint, protocol } => {
+                let details = json!({"protocol": PROTOCOL, "url": endpoint.url.public()});
+                let http = Http(Endpoint::open(endpoint).map_err(fault)?, protocol.clone());
+                (Box::new(http), protocol.model.clone(), details)
             }
             ProviderSettings::Command(_) if commands == Commands::Refused => {
                 return Err(fault("runs a program; if you trust it, pass --allow-command".into()));
             }
             ProviderSettings::Command(command) => {
-                (command.describe(info), Box::new(Command::new(command, contract.folder())))
+                // The arguments are left out, since they may hold a key.
+                let details = json!({"protocol": PROTOCOL, "program": command.command.0[0]});
+                let model = Box::new(Command::new(command, contract.folder()));
+                (model, command.protocol.model.clone(), details)
             }
         };
-        let is_mock = matches!(settings, ProviderSettings::Mock(_));
-        let identity = (!is_mock).then(|| json_text::of(settings));
+        let info = BackendInfo {
+            model: model_name,
+            model_version: version,
+            ..info(name, &backend.provider, &details)
+        };
         Ok(Self {
             info,
             model,
             identity,
-            is_aliased: matches!(settings, ProviderSettings::Vendor(_)),
+            is_vendor: matches!(settings, ProviderSettings::Vendor(_)),
         })
     }
 
@@ -164,8 +131,8 @@ impl Backend {
         name: &str,
         model: impl Fn(&Request<'_>) -> Result<Reply, CallError> + Send + Sync + 'static,
     ) -> Self {
-        let (info, identity) = (BackendInfo::new(name, "custom"), Some(name.to_owned()));
-        Self { info, model: Box::new(model), identity, is_aliased: false }
+        let (info, identity) = (info(name, "custom", &json!({})), Some(name.to_owned()));
+        Self { info, model: Box::new(model), identity, is_vendor: false }
     }
 
     /// Its health, unless that is unhealthy.
@@ -174,7 +141,7 @@ impl Backend {
         if health.status != HealthStatus::Unhealthy {
             return Ok(health);
         }
-        let detail = health.detail.unwrap_or_default();
+        let detail = health.detail.iter().format("");
         let fault = format!("is unhealthy ({detail}); --no-healthcheck would ask it anyway");
         Err(Error::backend(&self.info.name, fault))
     }
@@ -186,39 +153,24 @@ impl fmt::Debug for Backend {
     }
 }
 
-/// What a document says of the backend that answered.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct BackendInfo {
-    pub(crate) name: String,
-    pub(crate) provider: String,
-    pub(crate) model: Option<String>,
-    pub(crate) model_version: Option<String>,
-    #[serde(default)]
-    pub(crate) details: Map<String, Value>,
-}
-
-impl BackendInfo {
-    fn new(name: &str, provider: &str) -> Self {
-        let (name, provider) = (name.to_owned(), provider.to_owned());
-        Self { name, provider, model: None, model_version: None, details: Map::new() }
-    }
-
-    fn model(self, model: Option<&str>) -> Self {
-        Self { model: model.map(str::to_owned), ..self }
-    }
-
-    pub(crate) fn detail(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.details.insert(name.to_owned(), value.into());
-        self
+/// A description with the `details` that are not null.
+fn info(name: &str, provider: &str, details: &Value) -> BackendInfo {
+    let details = details.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let details = details.map(|(name, value)| (name.clone(), value.clone())).collect();
+    BackendInfo {
+        name: name.into(),
+        provider: provider.into(),
+        model: None,
+        model_version: None,
+        details,
     }
 }
 
-impl fmt::Display for BackendInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.name, self.provider)?;
-        [&self.model, &self.model_version]
-            .into_iter()
-            .flatten()
-            .try_for_each(|m| write!(f, " · {m}"))
-    }
+/// Checks what opening each backend would, short of its keys.
+pub(super) fn validate(contract: &Contract) -> Result<()> {
+    contract.backends.iter().try_for_each(|(name, backend)| match &backend.settings {
+        Ok(ProviderSettings::Vendor(vendor)) => Wording::new(contract, name, vendor).map(drop),
+        Ok(_) => Ok(()),
+        Err((fault, _)) => Err(contract.fault(fault)),
+    })
 }

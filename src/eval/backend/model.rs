@@ -7,10 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::eval::answer::Origin;
-use crate::eval::decision::Decision;
+use crate::eval::decision::DecisionSpec;
 use crate::eval::error::CallError;
+use crate::eval::settings::backend::LabelMap;
+use crate::eval::settings::properties::PropertyName;
 use crate::eval::value::{Input, Object};
 use crate::word::words;
+
+/// The most that one reply may hold.
+pub(super) const LARGEST_REPLY: u64 = 4 << 20;
+
+pub(super) fn reply_too_large() -> CallError {
+    CallError::invalid(format!("the reply is larger than {} MiB", LARGEST_REPLY >> 20))
+}
 
 /// Something that answers a decision, from several threads at once.
 pub(crate) trait Model: Send + Sync {
@@ -18,6 +27,11 @@ pub(crate) trait Model: Send + Sync {
 
     fn health(&self) -> Health {
         Health::new(HealthStatus::Unknown, "no health check")
+    }
+
+    /// Why it cannot be sent the labels as `property` would show them.
+    fn cannot_show(&self, _property: PropertyName) -> Option<&'static str> {
+        None
     }
 
     /// Ends a run, and takes back any answers that cannot be trusted.
@@ -49,7 +63,7 @@ pub(crate) struct Shown {
 
 impl Shown {
     /// The labels as the contract has them.
-    pub(crate) fn plain(decision: &Decision) -> Box<[Self]> {
+    pub(crate) fn plain(decision: &DecisionSpec) -> Box<[Self]> {
         decision.labels().zip(0..).map(|(text, label)| Self { text: text.into(), label }).collect()
     }
 }
@@ -59,7 +73,7 @@ impl Shown {
 pub struct Request<'a> {
     pub(crate) id: &'a str,
     pub(crate) input: &'a Input,
-    pub(crate) decision: &'a Decision,
+    pub(crate) decision: &'a DecisionSpec,
     pub(crate) shown: &'a [Shown],
     /// What its answer is saved under, if it costs anything.
     pub(crate) key: Option<Digest>,
@@ -77,14 +91,17 @@ impl<'a> Request<'a> {
         self.input
     }
 
-    /// The question.
-    pub fn decision(&self) -> &'a Decision {
-        self.decision
-    }
-
     /// The labels to choose from. A property may have reordered or respelled them.
     pub fn labels(&self) -> impl ExactSizeIterator<Item = &'a str> + Clone + use<'a> {
         self.shown.iter().map(|shown| shown.text.as_str())
+    }
+
+    /// The labels as a backend with this `map` knows them.
+    pub(super) fn labels_in<'m>(&self, map: &'m LabelMap) -> Vec<&'m str>
+    where
+        'a: 'm,
+    {
+        self.labels().map(|label| their_label(map, label)).collect()
     }
 
     /// Sleeps for `time`, and tells whether the run is still going.
@@ -96,6 +113,10 @@ impl<'a> Request<'a> {
         }
         false
     }
+}
+
+pub(super) fn their_label<'a>(map: &'a LabelMap, ours: &'a str) -> &'a str {
+    map.iter().find(|(_, label)| label.0 == ours).map_or(ours, |(theirs, _)| theirs)
 }
 
 impl std::fmt::Debug for Request<'_> {
@@ -137,11 +158,8 @@ impl Reply {
 words! {
     /// Whether a model is worth asking.
     pub(crate) enum HealthStatus {
-        /// It said that it is.
         Ok = "ok",
-        /// It is not, and nothing is sent.
         Unhealthy = "unhealthy",
-        /// There is no way to ask.
         Unknown = "unknown",
     }
 }
@@ -154,7 +172,6 @@ pub(crate) struct Health {
 }
 
 impl Health {
-    /// A status, and how it was found.
     pub(crate) fn new(status: HealthStatus, detail: impl std::fmt::Display) -> Self {
         Self { status, detail: Some(detail.to_string()) }
     }

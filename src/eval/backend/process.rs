@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use super::LARGEST_REPLY;
+use super::model::LARGEST_REPLY;
 
 /// Dropping it ends the program and every process that the program started.
 pub(super) struct Process {

@@ -1,27 +1,18 @@
 //! DecGuard's own protocol, which the `http` and `command` backends speak.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::endpoint::{Endpoint, EndpointSettings};
-use super::label_map::LabelMap;
+use super::endpoint::Endpoint;
+use super::model::{Health, Model, Reply, Request};
 use super::secrets::Secrets;
-use super::{BackendInfo, Health, Model, Reply, Request};
-use crate::eval::decision::Decision;
+use crate::data::{self, Entries};
+use crate::eval::decision::Labels;
 use crate::eval::error::CallError;
-use crate::eval::read::{self, Entries};
-use crate::eval::render::object;
-use crate::eval::settings::{self, Read, Section};
-use crate::eval::value::json_text;
+use crate::eval::json::{self, object};
+use crate::eval::settings::backend::Naming;
 
-const PROTOCOL: &str = "decguard.http/0.1";
-
-/// Writes requests and reads replies.
-#[derive(Debug, Clone, Serialize)]
-pub(super) struct Protocol {
-    model: Option<String>,
-    label_map: LabelMap,
-}
+pub(super) const PROTOCOL: &str = "decguard.http/0.1";
 
 #[derive(Deserialize)]
 struct ReplyBody<'a> {
@@ -32,94 +23,57 @@ struct ReplyBody<'a> {
     metadata: Option<Map<String, Value>>,
 }
 
-impl Protocol {
-    pub(super) fn read(section: &mut Section, decision: &Decision) -> Read<Self> {
-        let model = section.optional("model", settings::text)?;
-        Ok(Self { model, label_map: LabelMap::read(section, decision)? })
-    }
-
-    pub(super) fn describe(&self, info: BackendInfo) -> BackendInfo {
-        info.model(self.model.as_deref()).detail("protocol", PROTOCOL)
-    }
-
-    /// The request's body, on one line.
-    pub(super) fn request(&self, request: &Request<'_>) -> String {
-        json_text::of(&object! {
-            protocol: PROTOCOL,
-            case_id: request.id,
-            model: &self.model,
-            decision: object! {
-                name: &request.decision.name,
-                r#type: request.decision.kind,
-                labels: self.label_map.sent(request),
-            },
-            input: request.input,
-        })
-    }
-
-    pub(super) fn reply(
-        &self,
-        request: &Request<'_>,
-        body: &[u8],
-        secrets: &Secrets,
-    ) -> Result<Reply, CallError> {
-        let text =
-            str::from_utf8(body).map_err(|_| CallError::invalid("the reply is not UTF-8"))?;
-        // serde's message would quote the value that it refuses, and a body is never shown.
-        let body: ReplyBody<'_> = read::parse(text).map_err(|_| {
-            CallError::invalid(
-                "expected a JSON object with a number for each label in `probabilities`, and at \
-                 most text in `model` and `model_version` and an object in `metadata`",
-            )
-        })?;
-        let numbers = body.probabilities.iter().map(|(label, p)| (&**label, *p));
-        let probabilities = self.label_map.arrange(request, numbers)?;
-        let model = body.model.as_deref().filter(|model| !model.is_empty());
-        let metadata = body.metadata.unwrap_or_default();
-        let origin = secrets.origin(model, body.model_version.as_deref(), metadata);
-        Ok(Reply { probabilities, origin: Some(origin.into()) })
-    }
+/// The request's body, on one line.
+pub(super) fn body(naming: &Naming, request: &Request<'_>) -> String {
+    json::text(&object! {
+        protocol: PROTOCOL,
+        case_id: request.id,
+        model: &naming.model,
+        decision: object! {
+            name: &request.decision.name,
+            r#type: request.decision.kind,
+            labels: request.labels_in(&naming.label_map),
+        },
+        input: request.input,
+    })
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub(super) struct HttpSettings {
-    endpoint: EndpointSettings,
-    protocol: Protocol,
+pub(super) fn reply(
+    naming: &Naming,
+    request: &Request<'_>,
+    body: &[u8],
+    secrets: &Secrets,
+) -> Result<Reply, CallError> {
+    // serde's message would quote the value that it refuses, and a body is never shown.
+    let body = str::from_utf8(body).ok().and_then(|text| data::parse::<ReplyBody<'_>>(text).ok());
+    let body = body.ok_or_else(|| {
+        CallError::invalid(
+            "expected a JSON object with a number for each label in `probabilities`, and at most \
+             text in `model` and `model_version` and an object in `metadata`",
+        )
+    })?;
+    let numbers = body
+        .probabilities
+        .iter()
+        .map(|(theirs, p)| (naming.label_map.get(&**theirs).map_or(&**theirs, |ours| ours), *p));
+    let numbers = Labels::new(request.labels()).and_then(|shown| shown.arrange(numbers));
+    let model = body.model.as_deref().filter(|model| !model.is_empty());
+    let metadata = body.metadata.unwrap_or_default();
+    let origin = Some(secrets.origin(model, body.model_version.as_deref(), metadata).into());
+    Ok(Reply { probabilities: numbers.map_err(CallError::invalid)?.to_vec(), origin })
 }
 
-impl HttpSettings {
-    pub(super) fn read(section: &mut Section, decision: &Decision) -> Read<Self> {
-        let endpoint = EndpointSettings::read(section)?;
-        Ok(Self { endpoint, protocol: Protocol::read(section, decision)? })
-    }
-
-    pub(super) fn describe(&self, info: BackendInfo) -> BackendInfo {
-        self.protocol.describe(info).detail("url", self.endpoint.url.public())
-    }
-}
-
-pub(super) struct Http {
-    endpoint: Endpoint,
-    protocol: Protocol,
-}
-
-impl Http {
-    pub(super) fn open(settings: &HttpSettings) -> Result<Self, String> {
-        let endpoint = Endpoint::open(&settings.endpoint)?;
-        Ok(Self { endpoint, protocol: settings.protocol.clone() })
-    }
-}
+pub(super) struct Http(pub(super) Endpoint, pub(super) Naming);
 
 impl Model for Http {
     fn decide(&self, request: &Request<'_>) -> Result<Reply, CallError> {
-        let body = self.protocol.request(request);
-        let response = self.endpoint.post(&body, |time| request.wait(time))?;
-        let secrets = &self.endpoint.secrets;
-        let reply = self.protocol.reply(request, &response.body, secrets);
-        reply.map_err(|error| secrets.hide_in_error(&error))
+        let Self(endpoint, naming) = self;
+        endpoint.ask(request, &body(naming, request), |response| {
+            reply(naming, request, &response.body, &endpoint.secrets)
+        })
     }
 
     fn health(&self) -> Health {
-        self.endpoint.health()
+        self.0.health()
     }
 }

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 
 use crate::eval::answer::Origin;
-use crate::eval::error::CallError;
 use crate::eval::value::Object;
 use crate::http::Secret;
 
@@ -37,10 +36,6 @@ impl Secrets {
 
     pub(crate) fn hide(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose(), REDACTED))
-    }
-
-    pub(super) fn hide_in_error(&self, error: &CallError) -> CallError {
-        CallError { message: self.hide(&error.message), ..*error }
     }
 
     /// What a reply says of itself, less these secrets and any member named like one.

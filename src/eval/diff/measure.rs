@@ -5,16 +5,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::eval::answer::{Distribution, Outcome};
+use crate::eval::answer::{CallResult, Distribution};
 use crate::eval::dataset::Case;
-use crate::eval::metrics::Metrics;
-use crate::eval::metrics::stats::{self, Tally};
-use crate::eval::value::Lookup;
-use crate::eval::value::json_text::{self, Style};
+use crate::eval::decguard::json_text::{self, Style};
+use crate::eval::value::values_of;
+use crate::stats::{self, Tally};
 use crate::word::words;
 
 /// One case in one report.
-pub(super) type Side<'a> = (&'a Case, &'a Outcome);
+pub(super) type Side<'a> = (&'a Case, &'a CallResult);
 
 /// A case that both reports have.
 #[derive(Debug, Clone, Copy)]
@@ -141,58 +140,6 @@ impl Shift {
     }
 }
 
-/// One metric on both sides.
-#[derive(Debug, Clone, Copy, Serialize)]
-pub(crate) struct Delta {
-    pub(crate) baseline: Option<f64>,
-    pub(crate) candidate: Option<f64>,
-    #[serde(rename = "delta")]
-    pub(crate) increase: Option<f64>,
-}
-
-impl Delta {
-    pub(super) fn drop(self) -> Option<f64> {
-        stats::change(self.candidate, self.baseline)
-    }
-}
-
-/// Declares the metrics that are compared: a field for each, and the list of them by name.
-macro_rules! deltas {
-    ($metrics:ident: $($name:ident = $value:expr,)+) => {
-        #[derive(Debug, Clone, Serialize)]
-        pub(crate) struct Deltas {
-            $(pub(crate) $name: Delta,)+
-        }
-
-        impl Deltas {
-            pub(super) fn new(baseline: &Metrics, candidate: &Metrics) -> Self {
-                let delta = |of: fn(&Metrics) -> Option<f64>| {
-                    let (baseline, candidate) = (of(baseline), of(candidate));
-                    Delta { baseline, candidate, increase: stats::change(baseline, candidate) }
-                };
-                Self { $($name: delta(|$metrics| $value),)+ }
-            }
-
-            pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, Delta)> {
-                [$((stringify!($name), self.$name),)+].into_iter()
-            }
-        }
-    };
-}
-
-deltas! { metrics:
-    accuracy = metrics.classification.accuracy,
-    macro_f1 = metrics.classification.macro_f1,
-    ordinal_mae = metrics.classification.ordinal_mae,
-    ece = metrics.calibration.ece,
-    brier = metrics.calibration.brier,
-    nll = metrics.calibration.nll,
-    coverage = metrics.selective.as_ref()?.coverage,
-    error_rate = metrics.counts.error_rate,
-    latency_p50_ms = metrics.latency.p50_ms,
-    latency_p95_ms = metrics.latency.p95_ms,
-}
-
 /// The matched cases that have one value for one metadata key.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Segment {
@@ -212,14 +159,13 @@ pub(crate) struct Segment {
 pub(super) fn segments(
     matches: &[Match<'_>],
     key: &str,
-    in_any_case: bool,
     least: usize,
-) -> Vec<Segment> {
+) -> Result<Vec<Segment>, String> {
     let mut groups: BTreeMap<Cow<'_, str>, Vec<Match<'_>>> = BTreeMap::new();
-    let mut lookup = Lookup::new(|name| name == key || in_any_case && unicase::eq(name, key));
-    for &found in matches {
-        let value = lookup.find(&found.candidate.0.metadata).map_or("(missing)".into(), shown);
-        groups.entry(value).or_default().push(found);
+    let values = values_of(&matches.iter().map(|found| &found.candidate.0.metadata), key)
+        .map_err(|hint| format!("no case's metadata has {key:?} to segment by{hint}"))?;
+    for (&found, value) in matches.iter().zip(values) {
+        groups.entry(value.map_or("(missing)".into(), shown)).or_default().push(found);
     }
     let segment = |(value, group): (Cow<'_, str>, Vec<Match<'_>>)| {
         let baseline_accuracy = accuracy(group.iter().map(|found| found.baseline));
@@ -239,21 +185,18 @@ pub(super) fn segments(
             gated: group.len() >= least,
         }
     };
-    groups.into_iter().map(segment).collect()
+    Ok(groups.into_iter().map(segment).collect())
 }
 
 /// A string as itself, and anything else as its JSON.
 fn shown(raw: &str) -> Cow<'_, str> {
-    if raw.starts_with('"') {
-        json_text::string(raw).unwrap_or_default()
-    } else {
-        String::from(json_text::restyle(raw, Style::Spaced).unwrap_or_default()).into()
-    }
+    let restyled = |_| json_text::restyle(raw, Style::Spaced).map(|json| String::from(json).into());
+    json_text::string(raw).or_else(restyled).unwrap_or(raw.into())
 }
 
 fn accuracy<'a>(sides: impl Iterator<Item = Side<'a>>) -> Option<f64> {
-    let is_right = |(case, outcome): Side<'_>| {
-        Some(case.expected? == outcome.as_ref().ok()?.distribution.selected())
+    let is_right = |(case, result): Side<'_>| {
+        Some(case.expected? == result.as_ref().ok()?.distribution.selected())
     };
     sides.filter_map(is_right).collect::<Tally>().share()
 }

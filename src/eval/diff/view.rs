@@ -2,14 +2,18 @@
 
 use serde::Serialize;
 
-use super::Diff;
-use super::measure::{ChangeKind, Counts, Match};
+use super::compare::Diff;
+use super::measure::{ChangeKind, Counts, Match, Segment};
 use crate::eval::answer::Distribution;
-use crate::eval::metrics::stats;
-use crate::eval::render::{
-    self, Block, Document, Each, Entry, Outline, decimal, excerpt, object, percent, signed,
+use crate::eval::checks::Check;
+use crate::eval::json::{Each, Members, object};
+use crate::eval::metrics::Metrics;
+use crate::eval::render::outline::{
+    Block, Cell, Outline, Table, decimal, input_line, percent, signed,
 };
+use crate::eval::render::{self, Content, Document};
 use crate::eval::report::Report;
+use crate::stats;
 
 fn side(report: &Report) -> impl Serialize {
     object! {
@@ -32,90 +36,61 @@ impl<'a> Diff<'a> {
         self.baseline.dataset.hash == self.candidate.dataset.hash
     }
 
-    pub(super) fn json(&self) -> impl Serialize {
-        let label = |index| self.candidate.label(index);
-        let changes = self.changes().map(move |(kind, found)| {
-            let ((case, outcome), [before, after], both) = (found.candidate, found.answers(), found.compared());
-            object! {
-                case_id: &case.id,
-                kind: kind,
-                input: &case.input,
-                expected: case.expected.map(label),
-                baseline_selected: before.map(Distribution::selected).map(label),
-                candidate_selected: after.map(Distribution::selected).map(label),
-                baseline_confidence: both.map(|(before, _)| before.confidence()),
-                candidate_confidence: after.map(Distribution::confidence),
-                tv_distance: both.map(|(p, q)| stats::tv_distance(p.probabilities(), q.probabilities())),
-                error: outcome.as_ref().err().map(ToString::to_string),
-            }
-        });
-        object! {
-            #[serde(flatten)]
-            stamp: render::stamp("diff_version", &self.created_at, self.status()),
-            contract: &self.candidate.contract,
-            baseline: side(self.baseline),
-            candidate: side(self.candidate),
-            same_dataset: self.is_same_dataset(),
-            evaluation: &self.evaluation,
-            #[serde(flatten)]
-            measured: &self.measured,
-            checks: &self.checks,
-            changes: Each(changes),
-        }
+    /// Each metric that is compared, on both sides.
+    fn deltas(&self) -> [(&'static str, [Option<f64>; 2]); 10] {
+        let both = |of: fn(&Metrics) -> Option<f64>| self.metrics.each_ref().map(of);
+        [
+            ("accuracy", both(|m| m.classification.accuracy)),
+            ("macro_f1", both(|m| m.classification.macro_f1)),
+            ("ordinal_mae", both(|m| m.classification.ordinal_mae)),
+            ("ece", both(|m| m.calibration.ece)),
+            ("brier", both(|m| m.calibration.brier)),
+            ("nll", both(|m| m.calibration.nll)),
+            ("coverage", both(|m| m.selective.as_ref()?.coverage)),
+            ("error_rate", both(|m| m.counts.error_rate)),
+            ("latency_p50_ms", both(|m| m.latency.p50_ms)),
+            ("latency_p95_ms", both(|m| m.latency.p95_ms)),
+        ]
     }
 
-    pub(crate) fn outline(&self) -> Outline<'_> {
-        let source = |r: &Report| format!("{} · {}", r.file_name().unwrap_or_default(), r.backend);
-        let mut sources =
-            vec![("baseline", source(self.baseline)), ("candidate", source(self.candidate))];
-        if !self.is_same_dataset() {
-            sources.push(("note", "the datasets differ; cases are matched by id and input".into()));
-        }
-        let measured =
-            self.measured.metrics.named().filter(|(_, d)| d.baseline.or(d.candidate).is_some());
-        let metrics = measured.map(|(name, delta)| {
+    fn metrics_table(&self) -> Table {
+        let measured = self.deltas().into_iter().filter(|(_, both)| *both != [None; 2]);
+        let rows = measured.map(|(name, [before, after])| {
+            let change = Cell::Change(stats::change(before, after));
+            [Cell::Text(name.into()), Cell::Decimal(before), Cell::Decimal(after), change]
+        });
+        let header = ["metric", "baseline", "candidate", "delta"];
+        Table::new("Metrics", "Over the cases that both reports have.", &header, rows)
+    }
+
+    fn segments_table(&self) -> Table {
+        let rows = self.segments.iter().map(|segment| {
             [
-                name.into(),
-                decimal(delta.baseline, 3),
-                decimal(delta.candidate, 3),
-                signed(delta.increase),
+                Cell::Text(format!("{}={}", segment.key, segment.value)),
+                Cell::Text(format!(
+                    "{}{}",
+                    segment.matched,
+                    if segment.gated { "" } else { " (not gated)" }
+                )),
+                Cell::Share(segment.baseline_accuracy),
+                Cell::Share(segment.candidate_accuracy),
+                Cell::Percent(segment.answer_flip_rate),
+                Cell::Shift(segment.accuracy_drop.map(|drop| -drop)),
             ]
         });
-        let segments = self.measured.segments.iter().map(|segment| {
-            [
-                format!("{}={}", segment.key, segment.value),
-                format!("{}{}", segment.matched, if segment.gated { "" } else { " (not gated)" }),
-                decimal(segment.baseline_accuracy, 3),
-                decimal(segment.candidate_accuracy, 3),
-                percent(segment.answer_flip_rate),
-            ]
-        });
-        let status = self.status();
-        Outline {
-            title: self.candidate.decision().title("curbi eval diff"),
-            status,
-            summary: vec![
-                Block::Facts(sources),
-                Block::Facts(self.facts()),
-                Block::table("Metrics", ["metric", "baseline", "candidate", "delta"], metrics),
-                Block::table(
-                    "Accuracy by segment",
-                    ["segment", "cases", "baseline", "candidate", "flips"],
-                    segments,
-                ),
-            ],
-            checks: &self.checks,
-            details: vec![Block::list("Changes", self.changes(), |(_, found)| self.entry(found))],
-            verdict: status.verdict(),
-        }
+        let caption = "The worst first. Segments too small to be gated come last.";
+        let header = ["segment", "cases", "baseline", "candidate", "flips", "change"];
+        let drop = |segment: &Segment| segment.accuracy_drop.unwrap_or(0.0);
+        Table::new("Accuracy by segment", caption, &header, rows)
+            .ranked(&self.segments, |a, b| b.gated.cmp(&a.gated).then(drop(b).total_cmp(&drop(a))))
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
         let Counts { matched, compared, only_in_baseline: gone, only_in_candidate: new, .. } =
-            self.measured.counts;
-        let Counts { answer_flips, newly_wrong, newly_correct, .. } = self.measured.counts;
-        let Counts { newly_errored, recovered, still_errored, .. } = self.measured.counts;
-        let shift = &self.measured.shift;
+            self.counts;
+        let Counts { answer_flips, newly_wrong, newly_correct, .. } = self.counts;
+        let Counts { newly_errored, recovered, still_errored, .. } = self.counts;
+        let shift = &self.shift;
         let (flip_rate, moved) =
             (percent(shift.answer_flip_rate), signed(shift.mean_confidence_delta));
         let [mean_tv, max_tv, mean_js, mean_size, max_size] = [
@@ -143,16 +118,77 @@ impl<'a> Diff<'a> {
         ]
     }
 
-    fn entry(&self, found: Match<'_>) -> Entry {
+    fn entry(&self, found: Match<'_>) -> (String, Vec<String>) {
         let case = found.candidate.0;
         let [before, after] =
             [found.baseline.1, found.candidate.1].map(|side| self.candidate.said(side));
         let expected =
             case.expected.map(|index| format!(", expected {}", self.candidate.label(index)));
         let change = format!("{before} -> {after}{}", expected.unwrap_or_default());
-        Entry {
-            name: case.id.to_string(),
-            lines: vec![change, format!("input: {}", excerpt(&case.input))],
+        (case.id.to_string(), vec![change, format!("input: {}", input_line(&case.input))])
+    }
+}
+
+impl Document for Diff<'_> {
+    fn checks(&self) -> &[Check] {
+        &self.checks
+    }
+}
+
+impl Content for Diff<'_> {
+    fn json(&self) -> impl Serialize {
+        let label = |index| self.candidate.label(index);
+        let changes = self.changes().map(move |(kind, found)| {
+            let ((case, result), [before, after], both) = (found.candidate, found.answers(), found.compared());
+            object! {
+                case_id: &case.id,
+                kind: kind,
+                input: &case.input,
+                expected: case.expected.map(label),
+                baseline_selected: before.map(Distribution::selected).map(label),
+                candidate_selected: after.map(Distribution::selected).map(label),
+                baseline_confidence: both.map(|(before, _)| before.confidence()),
+                candidate_confidence: after.map(Distribution::confidence),
+                tv_distance: both.map(|(p, q)| stats::tv_distance(p.probabilities(), q.probabilities())),
+                error: result.as_ref().err().map(ToString::to_string),
+            }
+        });
+        object! {
+            #[serde(flatten)]
+            stamp: render::stamp("diff_version", &self.created_at, self.status()),
+            contract: &self.candidate.contract,
+            baseline: side(self.baseline),
+            candidate: side(self.candidate),
+            same_dataset: self.is_same_dataset(),
+            evaluation: &self.evaluation,
+            counts: &self.counts,
+            shift: &self.shift,
+            metrics: Members(self.deltas().map(|(name, [before, after])| {
+                (name, object! { baseline: before, candidate: after, delta: stats::change(before, after) })
+            })),
+            segments: &self.segments,
+            checks: &self.checks,
+            changes: Each(changes),
+        }
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        let source = |r: &Report| {
+            format!("{} · {}", r.file_name().as_deref().unwrap_or("(in memory)"), r.backend)
+        };
+        let mut sources =
+            vec![("baseline", source(self.baseline)), ("candidate", source(self.candidate))];
+        if !self.is_same_dataset() {
+            sources.push(("note", "the datasets differ; cases are matched by id and input".into()));
+        }
+        let [metrics, segments] = [self.metrics_table(), self.segments_table()].map(Block::Table);
+        Outline {
+            title: self.candidate.decision().title("curbi eval diff"),
+            status: self.status(),
+            summary: vec![Block::Facts(sources), Block::Facts(self.facts()), metrics, segments],
+            checks: &self.checks,
+            details: vec![Block::list("Changes", self.changes(), |(_, found)| self.entry(found))],
+            verdict: self.status().verdict(self.has_gates),
         }
     }
 }

@@ -4,35 +4,38 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::FuzzSettings;
 use super::step::{Place, Step};
-use crate::eval::backend::Shown;
+use crate::eval::backend::model::Shown;
 use crate::eval::dataset::Case;
-use crate::eval::decision::Decision;
-use crate::eval::value::{Input, json_text, spelling, words};
+use crate::eval::decguard::text::{is_space, space_runs};
+use crate::eval::decguard::{json_text, spelling};
+use crate::eval::decision::DecisionSpec;
+use crate::eval::json;
+use crate::eval::settings::properties::FuzzSettings;
+use crate::eval::value::Input;
 
 /// What is sent in place of a case.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Variant {
-    pub(super) input: Input,
+pub(crate) struct Variant {
+    pub(crate) input: Input,
     /// `None` if the labels are as the contract has them.
-    pub(super) shown: Option<Box<[Shown]>>,
+    pub(crate) shown: Option<Box<[Shown]>>,
 }
 
 /// A case that is being transformed.
-pub(super) struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     input: &'a Input,
-    decision: &'a Decision,
+    decision: &'a DecisionSpec,
     text_field: Option<&'a str>,
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(case: &'a Case, decision: &'a Decision, fuzz: &'a FuzzSettings) -> Self {
+    pub(crate) fn new(case: &'a Case, decision: &'a DecisionSpec, fuzz: &'a FuzzSettings) -> Self {
         Self { input: &case.input, decision, text_field: fuzz.text_field.as_deref() }
     }
 
     /// The text that properties edit, or why there is none.
-    pub(super) fn text(&self) -> Result<Cow<'a, str>, String> {
+    pub(crate) fn text(&self) -> Result<Cow<'a, str>, String> {
         match (self.input, self.text_field) {
             (Input::Text(text), _) => Ok(Cow::Borrowed(text)),
             (Input::Object(object), Some(field)) => {
@@ -44,17 +47,17 @@ impl<'a> Subject<'a> {
     }
 
     /// The JSON of the input's member `field`, if that is a number.
-    pub(super) fn number(&self, field: &str) -> Option<&'a str> {
+    pub(crate) fn number(&self, field: &str) -> Option<&'a str> {
         let Input::Object(object) = self.input else { return None };
         object.get(field).filter(|raw| raw.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
     }
 
-    pub(super) fn unchanged(&self) -> Variant {
+    pub(crate) fn unchanged(&self) -> Variant {
         Variant { input: self.input.clone(), shown: None }
     }
 
     /// What `steps` make of the case: `None` if that is no change, or shows two labels alike.
-    pub(super) fn apply(&self, steps: &[Step]) -> Option<Variant> {
+    pub(crate) fn apply(&self, steps: &[Step]) -> Option<Variant> {
         let labels = &self.decision.labels;
         match steps.first()? {
             Step::Order { order } => self.show(
@@ -80,7 +83,7 @@ impl<'a> Subject<'a> {
         let edited = Some(edit(&text)).filter(|edited| *edited != text)?;
         match self.input {
             Input::Text(_) => Some(Variant { input: Input::from(&*edited), shown: None }),
-            Input::Object(_) => self.with(self.text_field?, &json_text::of(&edited)),
+            Input::Object(_) => self.with(self.text_field?, &json::text(&edited)),
         }
     }
 
@@ -91,7 +94,7 @@ impl<'a> Subject<'a> {
 }
 
 /// The labels as `steps` respell them, unless two are then alike.
-pub(super) fn respell(decision: &Decision, steps: &[Step]) -> Option<Box<[Shown]>> {
+pub(crate) fn respell(decision: &DecisionSpec, steps: &[Step]) -> Option<Box<[Shown]>> {
     let mut shown = Shown::plain(decision);
     for step in steps {
         match step {
@@ -109,9 +112,9 @@ pub(super) fn respell(decision: &Decision, steps: &[Step]) -> Option<Box<[Shown]
 }
 
 /// Where each sentence starts. One starts after any whitespace that follows `.`, `!` or `?`.
-pub(super) fn sentence_starts(text: &str) -> impl Iterator<Item = usize> {
+pub(crate) fn sentence_starts(text: &str) -> impl Iterator<Item = usize> {
     let breaks = memchr::memchr3_iter(b'.', b'!', b'?', text.as_bytes()).filter_map(|at| {
-        let start = text.len() - text[at + 1..].trim_start_matches(words::is_space).len();
+        let start = text.len() - text[at + 1..].trim_start_matches(is_space).len();
         (start > at + 1).then_some(start)
     });
     std::iter::once(0).chain(breaks)
@@ -138,7 +141,7 @@ fn insert(text: &str, steps: &[Step]) -> String {
 
 /// The steps are in the order of their places.
 fn respace(text: &str, steps: &[Step]) -> String {
-    let runs: Vec<_> = words::space_runs(text).collect();
+    let runs: Vec<_> = space_runs(text).collect();
     let (mut pieces, mut copied) = (Vec::new(), 0);
     for step in steps {
         let Step::Space { at, ws } = step else { continue };

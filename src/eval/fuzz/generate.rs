@@ -1,18 +1,18 @@
 //! Drawing a property's transformations for a case. The order of the draws is part of the format:
 //! it is what makes one seed give the same pairs in every implementation.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::apply::{self, Subject, Variant};
 use super::random::Random;
-use super::settings::{FuzzSettings, Property, Transform};
-use super::step::{Place, Step, Style};
+use super::step::{Place, Step};
 use crate::eval::dataset::Case;
-use crate::eval::decision::Decision;
-use crate::eval::value::words;
+use crate::eval::decguard::text::{space_runs, trim};
+use crate::eval::decision::DecisionSpec;
+use crate::eval::settings::properties::{Aliases, FuzzSettings, Property, Style, Transform};
+use crate::eval::settings::scalars::Whole;
 
 /// Up to this many labels, orders are drawn from the list of them all.
 const FEW_LABELS: usize = 6;
@@ -20,23 +20,23 @@ const SHUFFLE_TRIES: usize = 1000;
 
 /// A transformation that has not been sent yet.
 #[derive(Debug, Clone)]
-pub(super) struct Draft {
-    pub(super) steps: Vec<Step>,
-    pub(super) variant: Variant,
+pub(crate) struct Draft {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) variant: Variant,
 }
 
-pub(super) struct Generator<'a> {
+pub(crate) struct Generator<'a> {
     property: &'a Property,
-    decision: &'a Decision,
+    decision: &'a DecisionSpec,
     fuzz: &'a FuzzSettings,
     /// Every transformation, for the properties that choose from one list for all cases.
     choices: Vec<Vec<Step>>,
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         property: &'a Property,
-        decision: &'a Decision,
+        decision: &'a DecisionSpec,
         fuzz: &'a FuzzSettings,
     ) -> Self {
         let count = decision.labels.len();
@@ -54,16 +54,16 @@ impl<'a> Generator<'a> {
 
     /// The case's distinct transformations, or why it has none. Paraphrases are not drawn: they
     /// come from their source, to [`Self::reworded`].
-    pub(super) fn drafts(&self, case: &Case) -> Result<Vec<Draft>, String> {
+    pub(crate) fn drafts(&self, case: &Case) -> Result<Vec<Draft>, String> {
         let subject = Subject::new(case, self.decision, self.fuzz);
-        let mut random = Random::new(self.fuzz.seed, self.property.name, &case.id);
+        let mut random = Random::new(*self.fuzz.seed, self.property.name, &case.id);
         let drawn = self.draw(&subject, &mut random)?.into_iter();
         distinct(drawn.filter_map(|steps| Some(Draft { variant: subject.apply(&steps)?, steps })))
             .ok_or_else(|| "no transformation changes this case".into())
     }
 
     /// A paraphrase that equals the text is kept: it tests that the model answers alike twice.
-    pub(super) fn reworded(&self, case: &Case, texts: Vec<String>) -> Result<Vec<Draft>, String> {
+    pub(crate) fn reworded(&self, case: &Case, texts: Vec<String>) -> Result<Vec<Draft>, String> {
         let subject = Subject::new(case, self.decision, self.fuzz);
         distinct(texts.into_iter().map(|text| {
             let steps = vec![Step::Reword { text: text.into() }];
@@ -80,46 +80,50 @@ impl<'a> Generator<'a> {
                 shuffles
                     .filter(|order| !order.is_sorted())
                     .unique()
-                    .take(*samples)
+                    .take(samples.0)
                     .map(order)
                     .collect()
             }
-            Transform::OptionOrder { samples } | Transform::LabelFormat { samples, .. } => {
+            Transform::OptionOrder { samples: Whole(samples) }
+            | Transform::LabelFormat { samples: Whole(samples), .. } => {
                 let taken = random.take(self.choices.len(), *samples);
                 taken.into_iter().map(|choice| self.choices[choice].clone()).collect()
             }
             Transform::IrrelevantContext { fragments, insertions, samples } => {
                 let places = places(&subject.text()?)?;
                 let sample = |_| {
-                    let picked = (0..*insertions).map(|_| random.pick(fragments)).collect();
+                    let picked = (0..insertions.0).map(|_| random.pick(fragments)).collect();
                     scatter(picked, places, random)
                 };
-                (0..*samples).map(sample).collect()
+                (0..samples.0).map(sample).collect()
             }
             Transform::RepeatedContext { fragments, repeats, samples } => {
                 let places = places(&subject.text()?)?;
-                let sample = |_| scatter(vec![random.pick(fragments); *repeats], places, random);
-                (0..*samples).map(sample).collect()
+                let sample = |_| scatter(vec![random.pick(fragments); repeats.0], places, random);
+                (0..samples.0).map(sample).collect()
             }
             Transform::Whitespace { edits, samples } => {
                 let text = subject.text()?;
-                let runs: Vec<&str> = words::space_runs(&text).map(|run| &text[run]).collect();
-                (0..*samples).map(|_| respace(&runs, *edits, random)).collect()
+                let runs: Vec<&str> = space_runs(&text).map(|run| &text[run]).collect();
+                (0..samples.0).map(|_| respace(&runs, edits.0, random)).collect()
             }
             Transform::Paraphrase { .. } => Vec::new(),
             Transform::Inversion { rewrites, samples } => {
                 let text = subject.text()?;
-                let found = rewrites.iter().filter(|rewrite| text.contains(&*rewrite.find));
-                let first = found.take(*samples).cloned();
-                first.map(|r| vec![Step::Rewrite { find: r.find, replace: r.replace }]).collect()
+                let found = rewrites.0.iter().filter(|rewrite| text.contains(&*rewrite.find));
+                let first = found.take(samples.0).cloned();
+                first
+                    .map(|r| vec![Step::Rewrite { find: r.find.0.into(), replace: r.replace }])
+                    .collect()
             }
             Transform::Monotonic { field, deltas, .. } => {
                 subject
                     .number(field)
                     .ok_or_else(|| format!("the input has no number in {field:?}"))?;
                 deltas
+                    .0
                     .iter()
-                    .map(|&delta| vec![Step::Add { field: field.clone(), delta }])
+                    .map(|delta| vec![Step::Add { field: field.as_str().into(), delta: delta.0 }])
                     .collect()
             }
         })
@@ -142,22 +146,19 @@ fn order(order: Vec<usize>) -> Vec<Step> {
 }
 
 /// One transformation for each style, then one for each rank of alias.
-fn respellings(
-    decision: &Decision,
-    styles: &[Style],
-    aliases: &BTreeMap<String, Vec<String>>,
-) -> Vec<Vec<Step>> {
+fn respellings(decision: &DecisionSpec, styles: &[Style], aliases: &Aliases) -> Vec<Vec<Step>> {
     let by_style = styles.iter().map(|&style| {
         let changed = decision.labels().enumerate().filter(|&(at, l)| style.apply(l, at) != l);
         changed.map(|(_, label)| Step::Style { label: label.into(), style }).collect()
     });
-    let by_alias = (0..aliases.values().map(Vec::len).max().unwrap_or(0)).map(|rank| {
-        let step = |label: &str| {
-            let alias = aliases.get(label)?.get(rank)?.as_str().into();
-            Some(Step::Alias { label: label.into(), alias })
-        };
-        decision.labels().filter_map(step).collect()
-    });
+    let by_alias =
+        (0..aliases.values().map(|aliases| aliases.0.len()).max().unwrap_or(0)).map(|rank| {
+            let step = |label: &str| {
+                let alias = aliases.get(label)?.0.get(rank)?.as_str().into();
+                Some(Step::Alias { label: label.into(), alias })
+            };
+            decision.labels().filter_map(step).collect()
+        });
     let is_usable =
         |steps: &Vec<Step>| !steps.is_empty() && apply::respell(decision, steps).is_some();
     by_style.chain(by_alias).filter(is_usable).collect()
@@ -165,7 +166,7 @@ fn respellings(
 
 /// How many places there are for a sentence: before each of the text's own, and at its end.
 fn places(text: &str) -> Result<usize, String> {
-    if words::trim(text).is_empty() {
+    if trim(text).is_empty() {
         return Err("the text is blank".into());
     }
     Ok(apply::sentence_starts(text).count() + 1)

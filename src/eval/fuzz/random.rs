@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::PropertyName;
+use crate::eval::settings::properties::PropertyName;
 
 /// The stream of one property and one case, so that neither depends on which others are run.
 pub(super) struct Random {

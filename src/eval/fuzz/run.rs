@@ -1,34 +1,33 @@
 //! Running the properties: draw the pairs, send them, and minimise those that fail.
 
 use super::apply::Subject;
+use super::findings::Fuzzing;
 use super::generate::{Draft, Generator};
+use super::pair::{Pair, Reduced, Skip, Trial, pair_id};
 use super::paraphrase::Paraphraser;
-use super::settings::{LARGEST_SEED, Property, Transform};
-use super::{
-    FuzzSettings, Fuzzing, Pair, Properties, PropertyName, Reduced, Skip, Trial, pair_id, step,
-};
-use crate::eval::answer::Outcome;
+use super::step;
+use crate::eval::answer::CallResult;
 use crate::eval::caller::{Caller, Work};
 use crate::eval::contract::Contract;
 use crate::eval::dataset::Case;
 use crate::eval::error::{CallError, CallErrorKind, Result};
-use crate::eval::evaluate::Options;
+use crate::eval::options::Options;
+use crate::eval::settings::properties::{
+    FuzzSettings, Properties, Property, PropertyName, Transform,
+};
+use crate::eval::settings::scalars::{LARGEST_SEED, OnByDefault, Seed};
 use crate::eval::value::Object;
 
 /// The properties to run, checked before any call is paid for.
 pub(crate) struct Plan {
     settings: FuzzSettings,
-    config: Properties,
+    pub(crate) config: Properties,
     paraphraser: Option<Paraphraser>,
 }
 
-/// What a property makes of one case.
-enum Drawn {
-    Drafts(Vec<Draft>),
-    Skipped(String),
-    /// The paraphrase source failed.
-    Failed(CallError),
-}
+/// What a property makes of one case: its drafts, or why it has none. The outer error is the
+/// paraphrase source's.
+type Drawn = Result<Result<Vec<Draft>, String>, CallError>;
 
 /// A pair before it is sent. With an error, it never is.
 struct Planned<'a> {
@@ -54,44 +53,40 @@ impl Plan {
             config.0.retain(|property| options.properties.contains(&property.name));
         }
         let settings = FuzzSettings {
-            seed: options.seed.unwrap_or(contract.fuzz.seed),
-            minimize: options.minimize.unwrap_or(contract.fuzz.minimize),
+            seed: Seed(options.seed.unwrap_or(*contract.fuzz.seed)),
+            minimize: OnByDefault(options.minimize.unwrap_or(*contract.fuzz.minimize)),
             ..contract.fuzz.clone()
         };
-        if settings.seed > LARGEST_SEED {
+        if *settings.seed > LARGEST_SEED {
             return Err(contract.fault(format!("fuzz.seed: must be {LARGEST_SEED} or less")));
         }
-        let paraphraser =
-            config.paraphrase_source().map(|source| source.open(contract)).transpose()?;
+        let paraphraser = config
+            .paraphrase_source()
+            .map(|source| Paraphraser::open(source, contract))
+            .transpose()?;
         Ok(Self { settings, config, paraphraser })
     }
 
-    /// `originals` has one outcome for each case.
+    /// `originals` has one result for each case.
     pub(crate) fn run(
         self,
         caller: &Caller<'_>,
         cases: &[Case],
-        originals: &[Outcome],
+        originals: &[CallResult],
     ) -> Result<Fuzzing> {
         let (mut planned, mut skipped) = (Vec::new(), Vec::new());
         for property in self.config.enabled() {
             for (case, drawn) in self.draw(property, caller, cases)?.into_iter().enumerate() {
                 let plan = |sample, draft, error| Planned { property, case, sample, draft, error };
                 match drawn {
-                    Drawn::Drafts(drafts) => {
-                        planned
-                            .extend(drafts.into_iter().enumerate().map(|(n, d)| plan(n, d, None)));
+                    Ok(Ok(drafts)) => {
+                        planned.extend((0..).zip(drafts).map(|(n, d)| plan(n, d, None)));
                     }
-                    Drawn::Skipped(reason) => {
-                        skipped.push(Skip { property: property.name, case, reason });
-                    }
-                    Drawn::Failed(error) => {
+                    Ok(Err(reason)) => skipped.push(Skip { property: property.name, case, reason }),
+                    Err(error) => {
                         let variant = self.subject(caller, &cases[case]).unchanged();
-                        planned.push(plan(
-                            0,
-                            Draft { steps: Vec::new(), variant },
-                            Some(error.into()),
-                        ));
+                        let draft = Draft { steps: Vec::new(), variant };
+                        planned.push(plan(0, draft, Some(error.into())));
                     }
                 }
             }
@@ -112,22 +107,21 @@ impl Plan {
 
     fn draw(&self, property: &Property, caller: &Caller<'_>, cases: &[Case]) -> Result<Vec<Drawn>> {
         let generator = Generator::new(property, caller.decision, &self.settings);
-        let drawn = |drafts: Result<_, _>| drafts.map_or_else(Drawn::Skipped, Drawn::Drafts);
         let stage = property.name.as_str();
         let (Transform::Paraphrase { samples, .. }, Some(source)) =
             (&property.transform, &self.paraphraser)
         else {
-            let draw = |case| Ok(drawn(generator.drafts(case)));
+            let draw = |case| Ok(Ok(generator.drafts(case)));
             return caller.each(stage, Work::Computing, cases.iter(), draw);
         };
         caller.each(stage, source.work(), cases.iter(), |case| {
             let text = match self.subject(caller, case).text() {
                 Ok(text) => text,
-                Err(reason) => return Ok(Drawn::Skipped(reason)),
+                Err(reason) => return Ok(Ok(Err(reason))),
             };
             let texts =
-                source.reword((&case.id, &text), *samples, self.settings.seed, caller.session)?;
-            Ok(texts.map_or_else(Drawn::Failed, |texts| drawn(generator.reworded(case, texts))))
+                source.reword((&case.id, &text), samples.0, *self.settings.seed, caller.session)?;
+            Ok(texts.map(|texts| generator.reworded(case, texts)))
         })
     }
 
@@ -136,7 +130,7 @@ impl Plan {
         caller: &Caller<'_>,
         planned: Planned<'_>,
         case: &Case,
-        original: &Outcome,
+        original: &CallResult,
     ) -> Result<Pair> {
         let Planned { property, sample, draft, error, .. } = planned;
         let provenance = match &self.paraphraser {
@@ -151,8 +145,8 @@ impl Plan {
         });
         let id = pair_id(property.name, case, sample);
         let attempt = |Draft { steps, variant }| {
-            let outcome = caller.ask(&id, &variant.input, variant.shown.as_deref())?;
-            let mut trial = Trial::unjudged(steps, variant, outcome);
+            let result = caller.ask(&id, &variant.input, variant.shown.as_deref())?;
+            let mut trial = Trial::unjudged(steps, variant, result);
             trial.judge(property, caller.decision, original);
             Ok(trial)
         };
@@ -160,7 +154,7 @@ impl Plan {
             Some(error) => Trial::unjudged(draft.steps, draft.variant, Err(error)),
             None => attempt(draft)?,
         };
-        let reduced = if self.settings.minimize && !trial.violations.is_empty() {
+        let reduced = if *self.settings.minimize && !trial.violations.is_empty() {
             self.minimize(&self.subject(caller, case), &trial, attempt)?
         } else {
             None
@@ -179,7 +173,7 @@ impl Plan {
         loop {
             let adopted = step::simpler(&best.as_ref().unwrap_or(failing).steps)
                 .filter_map(|steps| Some(Draft { variant: subject.apply(&steps)?, steps }))
-                .take(self.settings.max_minimize_calls - backend_calls)
+                .take(*self.settings.max_minimize_calls - backend_calls)
                 .inspect(|_| backend_calls += 1)
                 .map(&attempt)
                 .find(|trial| !trial.as_ref().is_ok_and(|trial| trial.violations.is_empty()));

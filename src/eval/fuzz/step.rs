@@ -5,34 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::word::words;
-
-words! {
-    /// A way to respell a label.
-    pub(super) enum Style {
-        Upper = "upper",
-        Lower = "lower",
-        Capitalized = "capitalized",
-        Lettered = "lettered",
-        Numbered = "numbered",
-        Quoted = "quoted",
-        Bracketed = "bracketed",
-    }
-}
+use crate::eval::settings::properties::Style;
 
 impl Style {
-    pub(super) const ALL: [Self; 7] = [
-        Self::Upper,
-        Self::Lower,
-        Self::Capitalized,
-        Self::Lettered,
-        Self::Numbered,
-        Self::Quoted,
-        Self::Bracketed,
-    ];
-
     /// Respells the label that is at `index` in the contract.
-    pub(super) fn apply(self, label: &str, index: usize) -> String {
+    pub(crate) fn apply(self, label: &str, index: usize) -> String {
         match self {
             Self::Upper => label.to_uppercase(),
             Self::Lower => label.to_lowercase(),
@@ -54,7 +31,7 @@ impl Style {
 /// Where whitespace goes: at an end of the text, or in place of one of its runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Place {
+pub(crate) enum Place {
     Start,
     End,
     #[serde(untagged)]
@@ -64,7 +41,7 @@ pub(super) enum Place {
 /// One change to a case. A transformation's steps are all of one kind.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, try_from = "StepMembers")]
-pub(super) enum Step {
+pub(crate) enum Step {
     Order { order: Box<[usize]> },
     Style { label: Arc<str>, style: Style },
     Alias { label: Arc<str>, alias: Arc<str> },
@@ -115,7 +92,7 @@ impl TryFrom<StepMembers> for Step {
 }
 
 /// The transformations that are one step simpler than `steps`, in the order to try them.
-pub(super) fn simpler(steps: &[Step]) -> Box<dyn Iterator<Item = Vec<Step>> + '_> {
+pub(crate) fn simpler(steps: &[Step]) -> Box<dyn Iterator<Item = Vec<Step>> + '_> {
     if let [Step::Order { order }] = steps {
         let inversions = (1..order.len()).filter(|&at| order[at - 1] > order[at]);
         return Box::new(inversions.map(|at| {

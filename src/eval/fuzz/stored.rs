@@ -6,24 +6,26 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::apply::Variant;
+use super::findings::Fuzzing;
 use super::judge::Comparison;
+use super::pair::{Pair, Reduced, Skip, Trial, pair_id};
 use super::step::Step;
-use super::{FuzzSettings, Fuzzing, Pair, Properties, PropertyName, Reduced, Skip, Trial, pair_id};
-use crate::eval::answer::Outcome;
-use crate::eval::backend::Shown;
-use crate::eval::checks::SLACK;
+use crate::data::{self, Name, Text};
+use crate::eval::answer::CallResult;
+use crate::eval::backend::model::Shown;
 use crate::eval::dataset::Case;
 use crate::eval::error::{CallError, Error, Result};
-use crate::eval::read::{self, Name, Text};
-use crate::eval::report::{Results, StoredResult, check_agreement};
-use crate::eval::settings::{self, Field};
+use crate::eval::results::{Results, StoredResult, check_agreement};
+use crate::eval::settings::properties::{FuzzSettings, Properties, PropertyName};
+use crate::eval::settings::section::{Section, at, shown};
 use crate::eval::value::{Input, Object};
+use crate::route::SLACK;
 
 #[derive(Deserialize)]
 pub(crate) struct StoredFuzzing<'a> {
     seed: u64,
-    fuzz: Value,
-    config: Value,
+    fuzz: FuzzSettings,
+    config: Section,
     summaries: Vec<Value>,
     #[serde(borrow)]
     pairs: Vec<&'a RawValue>,
@@ -65,7 +67,7 @@ struct Context<'a> {
     tolerance: f64,
     config: &'a Properties,
     cases: &'a [Case],
-    originals: &'a [Outcome],
+    originals: &'a [CallResult],
     by_id: HashMap<&'a str, usize>,
 }
 
@@ -76,19 +78,18 @@ impl StoredFuzzing<'_> {
         results: Results<'_>,
         tolerance: f64,
         cases: &[Case],
-        originals: &[Outcome],
+        originals: &[CallResult],
     ) -> Result<Fuzzing> {
         let fault = |fault: String| Error::invalid(&text.path, fault);
-        let settings = Field::new("properties.fuzz", self.fuzz);
-        let settings = settings::section(FuzzSettings::read)(settings).map_err(fault)?;
+        let settings = self.fuzz;
         check_agreement("properties.seed", &self.seed.into(), &settings.seed).map_err(fault)?;
-        let config = Field::new("properties.config", self.config);
+        let config = self.config.read(|section| Properties::read(section, results.decision));
         let config =
-            settings::section(|s| Properties::read(s, results.decision))(config).map_err(fault)?;
+            config.map_err(|cause| fault(shown(&at("properties.config", cause)).into()))?;
 
         let by_id = cases.iter().map(Case::id).zip(0..).collect();
         let context = Context { results, tolerance, config: &config, cases, originals, by_id };
-        let pairs = read::elements(text, &self.pairs, |row| context.pair(row))?;
+        let pairs = data::elements(text, &self.pairs, |row| context.pair(row))?;
         let mut seen = HashSet::with_capacity(pairs.len());
         if let Some(pair) = pairs.iter().find(|p| !seen.insert((p.property, p.case, p.sample))) {
             return Err(fault(format!("properties.pairs: duplicate id {:?}", pair.id(cases))));
@@ -114,7 +115,7 @@ impl Context<'_> {
     }
 
     fn pair(&self, row: &str) -> Result<Pair, String> {
-        let mut stored: StoredTrial<'_> = read::parse(row)?;
+        let mut stored: StoredTrial<'_> = data::parse(row)?;
         let (Some(property), Some(case_id), Some(sample)) =
             (stored.property, &stored.case_id, stored.sample)
         else {
@@ -148,8 +149,8 @@ impl Context<'_> {
         // Many transformations leave the input alone, and can share the case's.
         let original = &self.cases[case].input;
         let input = if stored.input == *original { original.clone() } else { stored.input };
-        let outcome = self.results.read(id, (stored.result, stored.error), self.tolerance)?;
-        let mut trial = Trial::unjudged(stored.steps, Variant { input, shown }, outcome);
+        let result = self.results.read(id, (stored.result, stored.error), self.tolerance)?;
+        let mut trial = Trial::unjudged(stored.steps, Variant { input, shown }, result);
         trial.judge(property, self.results.decision, &self.originals[case]);
         let found = stored.violations.len();
         let agrees = match (&trial.comparison, &stored.comparison) {

@@ -2,32 +2,36 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::Pair;
 use super::judge::{Comparison, Relation};
-use super::settings::{Property, PropertyName};
-use crate::eval::checks::{Check, Gate, Level};
+use super::pair::Pair;
+use crate::eval::checks::Check;
+use crate::eval::decguard::spelling::limit;
 use crate::eval::error::CallErrorKind;
-use crate::eval::metrics::{count_by_kind, stats};
+use crate::eval::metrics::count_by_kind;
+use crate::eval::settings::gates::Level;
+use crate::eval::settings::properties::{Property, PropertyName};
+use crate::stats;
 
 #[derive(Debug, Clone, Serialize)]
-pub(super) struct Summary {
-    pub(super) property: PropertyName,
+pub(crate) struct Summary {
+    pub(crate) property: PropertyName,
     level: Level,
     relation: Relation,
     n_cases: usize,
     n_transformed: usize,
-    pub(super) n_skipped: usize,
-    pub(super) n_errors: usize,
+    pub(crate) n_skipped: usize,
+    pub(crate) n_errors: usize,
     errors_by_kind: BTreeMap<CallErrorKind, usize>,
-    pub(super) n_evaluated: usize,
-    pub(super) n_violations: usize,
-    pub(super) violation_rate: Option<f64>,
-    pub(super) n_flips: usize,
-    pub(super) flip_rate: Option<f64>,
+    pub(crate) n_evaluated: usize,
+    pub(crate) n_violations: usize,
+    pub(crate) violation_rate: Option<f64>,
+    pub(crate) n_flips: usize,
+    pub(crate) flip_rate: Option<f64>,
     mean_tv_distance: Option<f64>,
-    pub(super) max_tv_distance: Option<f64>,
+    pub(crate) max_tv_distance: Option<f64>,
     max_js_divergence: Option<f64>,
     max_abs_delta: Option<f64>,
     max_abs_confidence_delta: Option<f64>,
@@ -37,7 +41,7 @@ pub(super) struct Summary {
 
 impl Summary {
     /// `pairs` may hold other properties' too.
-    pub(super) fn new(
+    pub(crate) fn new(
         property: &Property,
         pairs: &[Pair],
         n_cases: usize,
@@ -46,7 +50,7 @@ impl Summary {
         let pairs: Vec<&Pair> =
             pairs.iter().filter(|pair| pair.property == property.name).collect();
         let trials = pairs.iter().map(|pair| &pair.trial);
-        let errors_by_kind = count_by_kind(trials.clone().filter_map(|t| t.outcome.as_ref().err()));
+        let errors_by_kind = count_by_kind(trials.clone().filter_map(|t| t.result.as_ref().err()));
         let compared: Vec<_> = trials
             .filter_map(|trial| Some((trial.comparison.as_ref()?, &trial.violations)))
             .collect();
@@ -58,7 +62,7 @@ impl Summary {
         let (n_violations, n_flips) =
             (exceeding.count(), compared.iter().filter(|(c, _)| c.flipped).count());
         let decreases = compared.iter().filter_map(|(comparison, _)| {
-            let decrease = property.direction()?.against(comparison.level_delta?);
+            let decrease = property.slope()?.0.against(comparison.level_delta?);
             Some(if decrease > 0.0 { decrease } else { 0.0 })
         });
         Self {
@@ -88,26 +92,27 @@ impl Summary {
 
 impl Property {
     /// Its checks. Without a summary it was not run, and none of them holds.
-    pub(super) fn checks(&self, summary: Option<&Summary>) -> Vec<Check> {
+    pub(crate) fn checks(&self, summary: Option<&Summary>) -> Vec<Check> {
         let prefix = format!("{}.", self.name);
         let why_null =
             summary.map_or("the property was not run", |_| "no case could be transformed");
         let check = |name, level, threshold, value: Option<f64>| {
-            Gate::new(name, |value| *value)
-                .null_when(why_null)
-                .check(&prefix, level, threshold, &value)
+            Check::new(&prefix, name, level, threshold, value.ok_or(why_null))
         };
         let error_rate = summary.and_then(|s| stats::share(s.n_errors, s.n_transformed));
         let mut checks = vec![check("max_error_rate", Level::Requirement, 0.0, error_rate)];
-        if !self.limits.is_empty() {
+        let limits = self.limits.set().map(|(name, most)| (name.as_str(), most));
+        let limits = limits.chain(self.slope().map(|(_, most)| ("max_level_decrease", most)));
+        let limits = limits.map(|(name, most)| format!("{name} {}", limit(most))).join(", ");
+        if !limits.is_empty() {
             let rate = summary.and_then(|summary| summary.violation_rate);
-            let check = check("max_violation_rate", self.level, self.max_violation_rate, rate);
-            let message = format!("{} (per case: {})", check.message, self.limits);
+            let check = check("max_violation_rate", self.level, *self.max_violation_rate, rate);
+            let message = format!("{} (per case: {limits})", check.message);
             checks.push(Check { message, ..check });
         }
         let flip_rate = summary.and_then(|summary| summary.flip_rate);
         checks.extend(
-            self.max_flip_rate.map(|most| check("max_flip_rate", self.level, most, flip_rate)),
+            self.max_flip_rate.map(|most| check("max_flip_rate", self.level, *most, flip_rate)),
         );
         checks
     }

@@ -3,11 +3,9 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::stats::{self, Tally};
-use crate::eval::decision::{Decision, DecisionType};
-
-/// How often each expected label got each selected one, by index. Pairs never seen are left out.
-pub(crate) type Confusion = foldhash::HashMap<(usize, usize), usize>;
+use crate::eval::decision::{DecisionSpec, DecisionType};
+use crate::eval::render::confusion::Confusion;
+use crate::stats::{self, Tally};
 
 /// How often the selected label is the expected one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -59,7 +57,7 @@ impl Totals {
 }
 
 impl Classification {
-    pub(super) fn new(confusion: Confusion, decision: &Decision) -> Self {
+    pub(super) fn new(confusion: Confusion, decision: &DecisionSpec) -> Self {
         let mut totals = vec![Totals::default(); decision.labels.len()];
         let (mut n, mut right, mut levels_off) = (0, 0, 0);
         for (&(expected, selected), &count) in &confusion {

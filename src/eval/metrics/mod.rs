@@ -1,57 +1,22 @@
 //! What a set of answers to labelled cases measures, and the gates on that.
 
-pub(crate) mod calibration;
-pub(crate) mod classification;
+mod classification;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use self::calibration::{Calibration, Reliability};
-use self::classification::{Classification, Confusion};
-use self::stats::Tally;
-use super::answer::Outcome;
-use super::checks::{Check, Gate, Gates};
+pub use self::classification::{Classification, LabelScores};
+use super::answer::CallResult;
+use super::checks::Check;
 use super::dataset::Case;
-use super::decision::{Decision, DecisionType};
+use super::decision::DecisionSpec;
 use super::error::{CallError, CallErrorKind};
-use super::settings::{self, Read, Section};
-pub(crate) use crate::stats;
-
-/// The most calls that may be under way at once.
-pub(crate) const MOST_CONCURRENCY: usize = 256;
-/// How far from 1 an answer's probabilities may sum, unless the contract says otherwise.
-pub(crate) const DEFAULT_TOLERANCE: f64 = 0.001;
-
-/// A contract's `evaluation`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub(crate) struct Evaluation {
-    pub(crate) confidence_threshold: Option<f64>,
-    pub(crate) calibration_bins: usize,
-    pub(crate) probability_tolerance: f64,
-    pub(crate) max_concurrency: usize,
-}
-
-impl Evaluation {
-    pub(crate) fn read(section: &mut Section) -> Read<Self> {
-        use settings::{integer, positive, probability};
-        Ok(Self {
-            confidence_threshold: section.optional("confidence_threshold", probability)?,
-            calibration_bins: section.or("calibration_bins", 10, integer(1..=1000))?,
-            probability_tolerance: section.or(
-                "probability_tolerance",
-                DEFAULT_TOLERANCE,
-                positive(0.1),
-            )?,
-            max_concurrency: section.or("max_concurrency", 4, integer(1..=MOST_CONCURRENCY))?,
-        })
-    }
-
-    /// Refuses any of the gates `names` if there is no confidence threshold.
-    pub(crate) fn check_threshold<M>(&self, gates: &Gates<M>, names: &[&str]) -> Read<()> {
-        gates.need(names, self.confidence_threshold.is_some(), "evaluation.confidence_threshold")
-    }
-}
+use super::render::confusion::Confusion;
+use super::settings::evaluation::Evaluation;
+use super::settings::gates::{Gates, TestGate};
+use crate::stats::reliability::{Reliability, Scores};
+use crate::stats::{self, Tally};
 
 /// What a run measured. A statistic of no cases is `None`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -62,7 +27,7 @@ pub struct Metrics {
     /// How often the answer is right.
     pub classification: Classification,
     /// Whether the model is right as often as it says.
-    pub calibration: Calibration,
+    pub calibration: Scores,
     /// What the contract's `confidence_threshold` lets through, if it has one.
     pub selective: Option<Selective>,
     /// How long the decided cases took.
@@ -145,36 +110,21 @@ pub(crate) fn count_by_kind<'a>(
     counts
 }
 
-static GATES: [Gate<Metrics>; 11] = [
-    Gate::new("min_accuracy", |m| m.classification.accuracy),
-    Gate::new("min_macro_f1", |m| m.classification.macro_f1),
-    Gate::new("max_nll", |m: &Metrics| m.calibration.nll).up_to(f64::INFINITY),
-    Gate::new("max_brier", |m: &Metrics| m.calibration.brier).up_to(2.0),
-    Gate::new("max_ece", |m| m.calibration.ece),
-    Gate::new("min_coverage", |m| m.selective.as_ref()?.coverage),
-    Gate::new("max_abstention_rate", |m| m.selective.as_ref()?.abstention_rate),
-    Gate::new("min_selective_accuracy", |m| m.selective.as_ref()?.selective_accuracy),
-    Gate::new("max_error_rate", |m| m.counts.error_rate),
-    Gate::new("max_latency_p95_ms", |m: &Metrics| m.latency.p95_ms).up_to(f64::INFINITY),
-    Gate::new("max_ordinal_mae", |m: &Metrics| m.classification.ordinal_mae).up_to(f64::INFINITY),
-];
-
 impl Metrics {
     pub(crate) fn new<'a>(
-        results: impl Iterator<Item = (&'a Case, &'a Outcome)>,
-        decision: &Decision,
+        results: impl Iterator<Item = (&'a Case, &'a CallResult)>,
+        decision: &DecisionSpec,
         evaluation: &Evaluation,
     ) -> Self {
         let mut confusion = Confusion::default();
-        let mut reliability = Reliability::new(evaluation.calibration_bins);
+        let mut reliability = Reliability::new(*evaluation.calibration_bins);
         let (mut covered, mut covered_right) = (Tally::default(), Tally::default());
         let (mut times, mut errors) = (Vec::with_capacity(results.size_hint().0), Vec::new());
-        for (case, outcome) in results {
-            let Ok(answer) = outcome.as_ref().map_err(|error| errors.push(error)) else { continue };
+        for (case, result) in results {
+            let Ok(answer) = result.as_ref().map_err(|error| errors.push(error)) else { continue };
             let distribution = &answer.distribution;
             let (selected, confidence) = (distribution.selected(), distribution.confidence());
-            let is_covered =
-                evaluation.confidence_threshold.is_some_and(|least| confidence >= least);
+            let is_covered = evaluation.threshold().is_some_and(|least| confidence >= least);
             times.push(answer.latency_ms);
             covered.add(is_covered);
             let Some(expected) = case.expected else { continue };
@@ -198,7 +148,7 @@ impl Metrics {
             },
             classification,
             calibration: reliability.finish(),
-            selective: evaluation.confidence_threshold.map(|threshold| Selective {
+            selective: evaluation.threshold().map(|threshold| Selective {
                 threshold,
                 n: covered.count,
                 coverage: covered.share(),
@@ -210,25 +160,22 @@ impl Metrics {
         }
     }
 
-    /// Reads `requirements` and `warnings`.
-    pub(crate) fn read_gates(
-        section: &mut Section,
-        decision: &Decision,
-        evaluation: &Evaluation,
-    ) -> Read<Gates<Self>> {
-        let gates = Gates::read(&GATES, section, ["requirements", "warnings"])?;
-        let selective = ["min_coverage", "max_abstention_rate", "min_selective_accuracy"];
-        evaluation.check_threshold(&gates, &selective)?;
-        gates.need(
-            &["max_ordinal_mae"],
-            decision.kind == DecisionType::Score,
-            "a score decision",
-        )?;
-        Ok(gates)
-    }
-
     /// No case may error, unless the contract allows it.
-    pub(crate) fn check(&self, gates: &Gates<Self>) -> Vec<Check> {
-        gates.check("", self, Some("max_error_rate"))
+    pub(crate) fn check(&self, gates: &Gates<TestGate>) -> Vec<Check> {
+        let selective = self.selective.as_ref();
+        let value = |gate| match gate {
+            TestGate::Accuracy => self.classification.accuracy,
+            TestGate::MacroF1 => self.classification.macro_f1,
+            TestGate::Nll => self.calibration.nll,
+            TestGate::Brier => self.calibration.brier,
+            TestGate::Ece => self.calibration.ece,
+            TestGate::Coverage => selective?.coverage,
+            TestGate::AbstentionRate => selective?.abstention_rate,
+            TestGate::SelectiveAccuracy => selective?.selective_accuracy,
+            TestGate::ErrorRate => self.counts.error_rate,
+            TestGate::LatencyP95Ms => self.latency.p95_ms,
+            TestGate::OrdinalMae => self.classification.ordinal_mae,
+        };
+        gates.check("", Some(TestGate::ErrorRate), |gate| value(gate).ok_or("no eligible cases"))
     }
 }

@@ -2,17 +2,19 @@
 
 use serde::Serialize;
 
-use super::record::Record;
-use crate::eval::metrics::Evaluation;
-use crate::eval::metrics::calibration::{Calibration, Reliability, bin_of};
-use crate::eval::metrics::stats::{self, Tally};
-use crate::eval::routing::RouteAction;
+use super::record::Observation;
+use crate::eval::checks::Check;
+use crate::eval::settings::evaluation::Evaluation;
+use crate::eval::settings::gates::{Gates, ProductionGate as Gate};
+use crate::eval::settings::routes::RouteAction;
+use crate::stats::reliability::{Reliability, Scores, bin_of};
+use crate::stats::{self, Tally};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Metrics {
     pub(crate) counts: Counts,
     pub(crate) outcomes: Outcomes,
-    pub(crate) calibration: OutcomeCalibration,
+    pub(crate) calibration: KnownScores,
     pub(crate) confidence: Confidence,
     pub(crate) threshold: Option<Coverage>,
     pub(crate) routing: Routing,
@@ -40,9 +42,9 @@ pub(crate) struct Outcomes {
 
 /// Bins need only to know whether an answer was right; Brier and NLL need the right label.
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct OutcomeCalibration {
+pub(crate) struct KnownScores {
     #[serde(flatten)]
-    pub(crate) scores: Calibration,
+    pub(crate) scores: Scores,
     n_label_outcomes: usize,
 }
 
@@ -107,10 +109,10 @@ impl Confidence {
 
 impl Metrics {
     pub(super) fn new<'a>(
-        records: impl IntoIterator<Item = &'a Record>,
+        records: impl IntoIterator<Item = &'a Observation>,
         evaluation: &Evaluation,
     ) -> Self {
-        let mut reliability = Reliability::new(evaluation.calibration_bins);
+        let mut reliability = Reliability::new(*evaluation.calibration_bins);
         let [mut correct, mut abstained, mut reviewed, mut fell_back] = [Tally::default(); 4];
         let (mut confidences, mut latencies, mut costs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut with_outcome, mut scored) = (0, 0);
@@ -156,16 +158,13 @@ impl Metrics {
                 accuracy,
                 error_rate: accuracy.map(|a| 1.0 - a),
             },
-            calibration: OutcomeCalibration {
-                scores: reliability.finish(),
-                n_label_outcomes: scored,
-            },
-            threshold: evaluation.confidence_threshold.map(|threshold| {
+            calibration: KnownScores { scores: reliability.finish(), n_label_outcomes: scored },
+            threshold: evaluation.threshold().map(|threshold| {
                 let covered: Tally =
                     confidences.iter().map(|confidence| *confidence >= threshold).collect();
                 Coverage { threshold, n: total, share: covered.share() }
             }),
-            confidence: Confidence::new(confidences, evaluation.calibration_bins),
+            confidence: Confidence::new(confidences, *evaluation.calibration_bins),
             routing: Routing {
                 n_actions: abstained.count,
                 abstention_rate: abstained.share(),
@@ -203,9 +202,25 @@ impl Drift {
     }
 }
 
-/// What the production gates look at. A segment has no drift.
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Measured {
-    pub(crate) metrics: Metrics,
-    pub(crate) drift: Drift,
+impl Metrics {
+    /// DecGuard refuses a baseline whose checks are worded in any other way.
+    pub(super) fn check(&self, prefix: &str, gates: &Gates<Gate>, drift: Drift) -> Vec<Check> {
+        let measured = |value: Option<f64>| value.ok_or("no eligible production records");
+        let drifted = |value: Option<f64>| {
+            value.ok_or("no baseline was provided or the metric is unavailable")
+        };
+        gates.check(prefix, None, |gate| match gate {
+            Gate::Accuracy => measured(self.outcomes.accuracy),
+            Gate::ErrorRate => measured(self.outcomes.error_rate),
+            Gate::Ece => measured(self.calibration.scores.ece),
+            Gate::Brier => measured(self.calibration.scores.brier),
+            Gate::Nll => measured(self.calibration.scores.nll),
+            Gate::ThresholdCoverage => measured(self.threshold.as_ref().and_then(|t| t.share)),
+            Gate::AbstentionRate => measured(self.routing.abstention_rate),
+            Gate::FallbackRate => measured(self.routing.fallback_rate),
+            Gate::ConfidenceTvDistance => drifted(drift.confidence_tv_distance),
+            Gate::AccuracyDrop => drifted(drift.accuracy_drop),
+            Gate::EceIncrease => drifted(drift.ece_increase),
+        })
+    }
 }

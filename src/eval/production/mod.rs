@@ -1,26 +1,23 @@
 //! Checking what a model did in production, from its records. No backend is called.
 
-mod gates;
 pub(crate) mod measure;
 pub(crate) mod record;
 mod segment;
 mod view;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use itertools::Itertools;
 
-pub(crate) use self::gates::Production;
-use self::measure::{Drift, Measured, Metrics};
+use self::measure::{Drift, Metrics};
 use self::record::Context;
-pub use self::record::Records;
+pub use self::record::Traffic;
 use self::segment::Segment;
 use super::checks::Check;
 use super::contract::Contract;
 use super::error::{Error, Result};
-use super::parallel;
-use super::render::{self, Document, Format};
+use super::render;
+use crate::data::parallel;
 use crate::data::wording::{listed, percent};
 use crate::stats::Tally;
 
@@ -30,9 +27,10 @@ use crate::stats::Tally;
 pub struct ProductionCheck<'a> {
     created_at: String,
     pub(crate) contract: &'a Contract,
-    pub(crate) records: &'a Records,
-    pub(crate) baseline: Option<(&'a Records, Metrics)>,
-    pub(crate) measured: Measured,
+    pub(crate) records: &'a Traffic,
+    pub(crate) baseline: Option<(&'a Traffic, Metrics)>,
+    pub(crate) metrics: Metrics,
+    pub(crate) drift: Drift,
     pub(crate) segments: Vec<Segment>,
     /// The overall ones, then each segment's.
     checks: Vec<Check>,
@@ -45,14 +43,14 @@ pub struct ProductionCheck<'a> {
 /// If the records were read for another decision, or a segment's value is a list or an object.
 pub fn check<'a>(
     contract: &'a Contract,
-    records: &'a Records,
-    baseline: Option<&'a Records>,
+    records: &'a Traffic,
+    baseline: Option<&'a Traffic>,
 ) -> Result<ProductionCheck<'a>> {
     for records in std::iter::once(records).chain(baseline) {
         let is_same = records.decision.check_same(&contract.decision);
         is_same.map_err(|fault| Error::invalid(&records.rows.path, fault))?;
     }
-    let measure = |records: &Records| Metrics::new(&records.rows.items, &contract.evaluation);
+    let measure = |records: &Traffic| Metrics::new(&records.rows.items, &contract.evaluation);
     let by_key =
         contract.production.segments.iter().map(|key| segment::segments(records, key, contract));
     let ((metrics, baseline), segments) = parallel::both(
@@ -61,15 +59,16 @@ pub fn check<'a>(
     );
     let drift =
         baseline.as_ref().map(|(_, before)| Drift::new(before, &metrics)).unwrap_or_default();
-    let (measured, segments) = (Measured { metrics, drift }, segments?);
-    let mut checks = contract.production.gates.check("", &measured, None);
+    let segments = segments?;
+    let mut checks = metrics.check("", &contract.production.gates, drift);
     checks.extend(segments.iter().flat_map(|segment| &segment.checks).cloned());
     Ok(ProductionCheck {
         created_at: render::now(),
         contract,
         records,
         baseline,
-        measured,
+        metrics,
+        drift,
         segments,
         checks,
     })
@@ -101,15 +100,5 @@ impl ProductionCheck<'_> {
             let (count, models) = (models.len(), listed(described));
             format!("these numbers pool {count} models: {models}; add {key} to production.segments")
         })
-    }
-}
-
-impl Document for ProductionCheck<'_> {
-    fn checks(&self) -> &[Check] {
-        &self.checks
-    }
-
-    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        render::write(format, out, || self.json(), || self.outline())
     }
 }

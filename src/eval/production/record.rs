@@ -11,11 +11,10 @@ use crate::data::{Cell, Rows, Source};
 use crate::eval::answer::Distribution;
 use crate::eval::contract::Contract;
 use crate::eval::dataset::{LabelFinder, input_of, metadata_of};
-use crate::eval::decision::{Decision, Probabilities};
+use crate::eval::decision::{DecisionSpec, Probabilities};
 use crate::eval::error::{Error, Result};
-use crate::eval::metrics::DEFAULT_TOLERANCE;
-use crate::eval::render::{Members, object};
-use crate::eval::routing::RouteAction;
+use crate::eval::json::{Members, object};
+use crate::eval::settings::routes::RouteAction;
 use crate::eval::value::{Input, Object};
 use crate::gate::Timestamp;
 use crate::route::is_distribution;
@@ -23,7 +22,7 @@ use crate::word::words;
 
 /// One decision made in production, and what came of it.
 #[derive(Debug, Clone)]
-pub(crate) struct Record {
+pub(crate) struct Observation {
     pub(crate) id: CompactString,
     pub(crate) input: Option<Input>,
     pub(crate) distribution: Distribution,
@@ -49,7 +48,7 @@ pub(crate) struct Context {
     pub(crate) model_version: Option<CompactString>,
 }
 
-impl Record {
+impl Observation {
     fn new(
         answer: Answer<'_>,
         contract: &Contract,
@@ -101,7 +100,7 @@ impl Record {
         })
     }
 
-    pub(super) fn json<'a>(&'a self, decision: &'a Decision) -> impl Serialize + 'a {
+    pub(super) fn json<'a>(&'a self, decision: &'a DecisionSpec) -> impl Serialize + 'a {
         let (labels, context) = (&decision.labels, self.context.as_deref());
         let numbers = labels.iter().zip(self.distribution.probabilities());
         object! {
@@ -139,9 +138,10 @@ fn distribution(
     }
     let is_top_only = answer.probabilities.len() < count && !answer.is_from_columns;
     // Unless the contract asks for more, a total that the gate takes is good enough.
-    let tolerance = contract.evaluation.probability_tolerance;
-    let is_accepted = is_top_only && answer.total() < 1.0
-        || tolerance == DEFAULT_TOLERANCE && is_distribution(numbers.iter().copied());
+    let (tolerance, is_set) =
+        (contract.evaluation.tolerance(), contract.evaluation.probability_tolerance.is_some());
+    let is_accepted =
+        is_top_only && answer.total() < 1.0 || !is_set && is_distribution(numbers.iter().copied());
     let distribution = Distribution::new(numbers, if is_accepted { 1.0 } else { tolerance });
     distribution.map(|distribution| (distribution, is_top_only)).map_err(|fault| {
         let mend = answer.is_from_columns.then(|| format!("; {}", stray_column(answer.options())));
@@ -164,7 +164,7 @@ fn amount(cell: Cell<'_>) -> Result<f64, String> {
 
 words! {
     /// The kind of file that records came from.
-    pub(crate) enum RecordsSource {
+    pub(crate) enum TrafficSource {
         Dataset = "dataset",
         Report = "report",
     }
@@ -172,13 +172,13 @@ words! {
 
 /// One or more production records, checked against a contract's decision.
 #[derive(Debug)]
-pub struct Records {
-    pub(crate) decision: Decision,
-    pub(crate) source: RecordsSource,
-    pub(crate) rows: Rows<Record>,
+pub struct Traffic {
+    pub(crate) decision: DecisionSpec,
+    pub(crate) source: TrafficSource,
+    pub(crate) rows: Rows<Observation>,
 }
 
-impl Records {
+impl Traffic {
     /// Reads any file of answers that calibration takes, or the document of an earlier check.
     ///
     /// # Errors
@@ -188,7 +188,7 @@ impl Records {
     pub fn read(source: Source, contract: &Contract) -> Result<Self> {
         let (decision, labels) = (&contract.decision, LabelFinder::new(&contract.decision));
         let names = |header: &Header| header.decision.labels.clone();
-        let record = |answer: Answer<'_>| Record::new(answer, contract, &labels);
+        let record = |answer: Answer<'_>| Observation::new(answer, contract, &labels);
         let Answers { mut rows, header } = answer::read(source, &labels.options, names, record)?;
         if let Some(Header { decision: about, .. }) = &header
             && !(about.kind == decision.kind.as_str()
@@ -199,13 +199,13 @@ impl Records {
             return Err(Error::invalid(&rows.path, fault));
         }
         let is_check = header.is_some_and(|header| header.run.is_none());
-        let source = if is_check { RecordsSource::Report } else { RecordsSource::Dataset };
+        let source = if is_check { TrafficSource::Report } else { TrafficSource::Dataset };
         rows.identify("record", |record| &mut record.id)?;
         Ok(Self { decision: decision.clone(), source, rows })
     }
 
     /// Whether they came from the document of an earlier check.
     pub fn is_from_a_check(&self) -> bool {
-        self.source == RecordsSource::Report
+        self.source == TrafficSource::Report
     }
 }

@@ -2,14 +2,18 @@
 
 use serde::Serialize;
 
-use super::measure::{Measured, Metrics};
-use super::{ProductionCheck, Records};
-use crate::eval::checks::Status;
-use crate::eval::render::{
-    self, Block, Document, Each, Outline, decimal, object, short_hash, signed,
+use super::measure::Metrics;
+use super::segment::Segment;
+use super::{ProductionCheck, Traffic};
+use crate::eval::checks::{Check, Status};
+use crate::eval::json::{Each, object};
+use crate::eval::render::outline::{
+    Block, Cell, Outline, Table, calibration_line, decimal, short_hash, signed,
 };
+use crate::eval::render::{self, Content, Document};
+use crate::stats;
 
-impl Records {
+impl Traffic {
     fn json(&self) -> impl Serialize {
         let rows = &self.rows;
         object! { path: rows.path.to_string_lossy(), hash: &rows.hash, n_records: rows.items.len() }
@@ -20,9 +24,15 @@ impl Records {
     }
 }
 
-impl ProductionCheck<'_> {
-    pub(super) fn json(&self) -> impl Serialize {
-        let (contract, counts) = (self.contract, &self.measured.metrics.counts);
+impl Document for ProductionCheck<'_> {
+    fn checks(&self) -> &[Check] {
+        &self.checks
+    }
+}
+
+impl Content for ProductionCheck<'_> {
+    fn json(&self) -> impl Serialize {
+        let (contract, counts) = (self.contract, &self.metrics.counts);
         let segments = self.segments.iter().map(|segment| {
             object! {
                 key: &segment.key,
@@ -50,16 +60,16 @@ impl ProductionCheck<'_> {
                 file: records.json(),
                 metrics: metrics,
             }),
-            #[serde(flatten)]
-            measured: &self.measured,
+            metrics: &self.metrics,
+            drift: self.drift,
             segments: Each(segments),
             checks: &self.checks,
             records: Each(self.records.rows.items.iter().map(|record| record.json(&contract.decision))),
         }
     }
 
-    pub(crate) fn outline(&self) -> Outline<'_> {
-        let Measured { metrics, drift } = &self.measured;
+    fn outline(&self) -> Outline<'_> {
+        let Self { metrics, drift, .. } = self;
         let contract = self.contract.info();
         let mut sources = vec![
             ("contract", short_hash(contract.path.as_deref(), &contract.hash)),
@@ -81,25 +91,33 @@ impl ProductionCheck<'_> {
                 format!("{confidence} · accuracy drop {accuracy} · ECE increase {ece}"),
             ));
         }
-        let segments = self.segments.iter().map(|segment| {
+        let gap =
+            |s: &Segment| stats::change(metrics.outcomes.accuracy, s.metrics.outcomes.accuracy);
+        let rows = self.segments.iter().map(|segment| {
             [
-                Status::of(&segment.checks).shouted().into(),
-                segment.name.clone(),
-                segment.metrics.counts.total.to_string(),
-                decimal(segment.metrics.outcomes.accuracy, 3),
-                decimal(segment.metrics.calibration.scores.ece, 3),
+                Cell::Status(Status::of(&segment.checks)),
+                Cell::Text(segment.name.clone()),
+                Cell::Count(segment.metrics.counts.total),
+                Cell::Share(segment.metrics.outcomes.accuracy),
+                Cell::Decimal(segment.metrics.calibration.scores.ece),
+                Cell::Shift(gap(segment)),
             ]
         });
+        let caption = "Each segment's accuracy against that of all records, the worst first.";
+        let header = ["status", "segment", "records", "accuracy", "ECE", "against all"];
         let segments =
-            Block::table("Segments", ["status", "segment", "records", "accuracy", "ECE"], segments);
+            Table::new("Segments", caption, &header, rows).ranked(&self.segments, |a, b| {
+                let [a_gap, b_gap] = [a, b].map(|segment| gap(segment).unwrap_or(0.0));
+                Status::of(&b.checks).cmp(&Status::of(&a.checks)).then(a_gap.total_cmp(&b_gap))
+            });
         let status = self.status();
         Outline {
             title: contract.decision.title("curbi eval check"),
             status,
-            summary: vec![Block::Facts(sources), Block::Facts(facts), segments],
+            summary: vec![Block::Facts(sources), Block::Facts(facts), Block::Table(segments)],
             checks: &self.checks,
             details: Vec::new(),
-            verdict: status.verdict(),
+            verdict: status.verdict(!self.checks.is_empty()),
         }
     }
 }
@@ -118,7 +136,7 @@ fn facts(metrics: &Metrics) -> Vec<(&'static str, String)> {
             format!("{total} total · {judged} known right or wrong · {labeled} with an outcome"),
         ),
         ("Outcomes", format!("accuracy {accuracy} · error rate {error_rate}")),
-        ("Calibration", calibration.scores.to_string()),
+        ("Calibration", calibration_line(&calibration.scores)),
         ("Confidence", format!("mean {mean} · p50 {p50} · p95 {p95}")),
         ("Routing", format!("abstain {abstain} · fallback {fallback} · review {review}")),
     ];

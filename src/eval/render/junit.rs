@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::{Outline, text};
+use super::outline::Outline;
+use super::text;
 use crate::Printable;
 use crate::eval::checks::{Check, Status};
 

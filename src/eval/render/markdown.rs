@@ -1,13 +1,12 @@
 //! An outline for a pull request or a job's summary, in GitHub's Markdown.
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::{Block, Outline};
+use super::outline::{Block, Outline};
 use crate::Printable;
-use crate::data::wording::excerpt;
+use crate::text::shortened;
 
 /// A comment holds 65,536 characters. The rest is room for the notes that say what was left out.
 const MOST_BYTES: usize = 64_000;
@@ -17,9 +16,9 @@ const LONGEST_TEXT: usize = 300;
 pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (title, status) = (literal(&outline.title), outline.status.shouted());
     let mut page = format!("## {title} · {status}\n\n**{status}**: {}.\n", outline.verdict);
-    let worst_first = outline.checks.iter().sorted_by_key(|check| Reverse(check.status));
-    let checks = worst_first.map(|check| row(check.row()));
-    table(&mut page, "Checks", &["status", "gate", "result"], checks);
+    let checks = outline.checks();
+    let lines = checks.lines();
+    table(&mut page, "Checks", &lines[0], checks.worst_first.iter().map(|at| row(&lines[at + 1])));
     for block in outline.summary.iter().chain(&outline.details) {
         match block {
             Block::Facts(facts) => {
@@ -30,13 +29,14 @@ pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()
                     facts.iter().map(|(name, fact)| row([name, &**fact])),
                 );
             }
-            Block::Table { title, header, rows } => {
-                table(&mut page, title, header, rows.iter().map(row));
+            Block::Table(shown) => {
+                let lines = shown.lines();
+                table(&mut page, &shown.title, &lines[0], lines[1..].iter().map(row));
             }
             Block::List { title, total, entries } => {
-                let rows = entries.iter().map(|entry| {
-                    let lines = entry.lines.iter().map(|line| cell(line)).format("<br>");
-                    format!("| {} | {lines} |\n", cell(&entry.name))
+                let rows = entries.iter().map(|(name, lines)| {
+                    let lines = lines.iter().map(|line| cell(line)).format("<br>");
+                    format!("| {} | {lines} |\n", cell(name))
                 });
                 table(
                     &mut page,
@@ -83,7 +83,7 @@ fn cell(text: &str) -> String {
 /// `text` as itself. Escapes do not stop GitHub from linking an address or calling an `@name`, so
 /// anything but plain words and numbers goes in a code span.
 fn literal(text: &str) -> String {
-    let text = Printable(excerpt(text, LONGEST_TEXT)).to_string();
+    let text = Printable(shortened(text, LONGEST_TEXT)).to_string();
     let is_plain = |c: char| c.is_alphanumeric() || " .,%()+-·".contains(c);
     if text.chars().all(is_plain) && !text.to_lowercase().contains("www.") {
         return text;

@@ -1,26 +1,28 @@
-//! Every document in every format. A document gives its JSON and an [`Outline`]; the formats for
-//! people know only outlines.
+//! Every document in every format. A document gives its JSON and an outline; the formats for
+//! people, pages included, know only outlines.
 
-mod json;
+pub(crate) mod confusion;
 mod junit;
 mod markdown;
-mod outline;
+pub(crate) mod outline;
 mod text;
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
+use time::OffsetDateTime;
 
-pub(crate) use self::json::{
-    Each, FORMAT_VERSION, Members, exit_code, now, object, stamp, write_json,
-};
-pub(crate) use self::outline::{
-    Block, Entry, LISTED, Outline, decimal, excerpt, percent, short_hash, signed,
-};
+use self::outline::Outline;
 use super::checks::{Check, Status};
 use super::error::{Error, Result};
+use super::json::{self, Members, object};
 use crate::files;
+
+/// The version of each document's format.
+pub(crate) const FORMAT_VERSION: &str = "0.1";
+/// The release of DecGuard whose documents these are.
+const DECGUARD_VERSION: &str = "0.1.1";
 
 /// A way to write a [`Document`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,8 +41,16 @@ pub enum Format {
     },
 }
 
+/// What every format is made from.
+pub(crate) trait Content {
+    fn json(&self) -> impl Serialize;
+
+    fn outline(&self) -> Outline<'_>;
+}
+
 /// The result of a command: a report, a diff, a production check or a replay.
-pub trait Document {
+#[expect(private_bounds, reason = "it seals the trait")]
+pub trait Document: Content {
     /// Its checks: the requirements, then the warnings.
     fn checks(&self) -> &[Check];
 
@@ -54,7 +64,14 @@ pub trait Document {
     /// # Errors
     ///
     /// If `out` does.
-    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()>;
+    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Json => json::write(&self.json(), out),
+            Format::Text => text::write(&self.outline(), out),
+            Format::Markdown => markdown::write(&self.outline(), out),
+            Format::Junit { warnings_fail } => junit::write(&self.outline(), warnings_fail, out),
+        }
+    }
 
     /// Writes its JSON in place of `path`, whole or not at all, creating folders.
     ///
@@ -90,16 +107,24 @@ pub fn check_output(output: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>)
     files::check_replaceable(output).map_err(|error| Error::write(output, error))
 }
 
-pub(crate) fn write<'a, J: Serialize>(
-    format: Format,
-    out: &mut dyn Write,
-    json: impl FnOnce() -> J,
-    outline: impl FnOnce() -> Outline<'a>,
-) -> io::Result<()> {
-    match format {
-        Format::Json => write_json(&json(), out),
-        Format::Text => text::write(&outline(), out),
-        Format::Markdown => markdown::write(&outline(), out),
-        Format::Junit { warnings_fail } => junit::write(&outline(), warnings_fail, out),
+/// The clock's time, as documents have it.
+pub(crate) fn now() -> String {
+    let now = OffsetDateTime::now_utc();
+    format!("{}T{:02}:{:02}:{:02}+00:00", now.date(), now.hour(), now.minute(), now.second())
+}
+
+pub(crate) fn exit_code(status: Status) -> u8 {
+    u8::from(status == Status::Fail)
+}
+
+/// The members that every document starts with. `version` is the first one's name.
+pub(crate) fn stamp(version: &'static str, created_at: &str, status: Status) -> impl Serialize {
+    object! {
+        #[serde(flatten)]
+        version: Members([(version, FORMAT_VERSION)]),
+        decguard_version: DECGUARD_VERSION,
+        created_at: created_at,
+        status: status,
+        exit_code: exit_code(status),
     }
 }

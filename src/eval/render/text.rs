@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Block, Outline};
+use super::outline::{Block, Outline};
 use crate::Printable;
-use crate::eval::checks::Check;
 
 /// One long cell does not push the rest of its column off the screen.
 const WIDEST_COLUMN: usize = 60;
@@ -15,37 +14,35 @@ pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()
     blocks(&outline.summary, out)?;
     if !outline.checks.is_empty() {
         writeln!(out, "\n  Checks")?;
-        columns(4, outline.checks.iter().map(Check::row), out)?;
+        columns(4, outline.checks().lines().into_iter().skip(1), out)?;
     }
     blocks(&outline.details, out)?;
     writeln!(out, "\n{status}: {}", outline.verdict)
 }
 
 fn blocks(blocks: &[Block], out: &mut dyn Write) -> io::Result<()> {
-    for block in blocks.iter().filter(|block| !block.is_empty()) {
-        writeln!(out)?;
+    for block in blocks {
         match block {
             Block::Facts(facts) => {
+                writeln!(out)?;
                 columns(
                     2,
                     facts.iter().map(|(name, fact)| vec![(*name).into(), fact.clone()]),
                     out,
                 )?;
             }
-            Block::Table { title, header, rows } => {
-                writeln!(out, "  {}", Printable(title))?;
-                columns(4, std::iter::once(header).chain(rows).cloned(), out)?;
+            Block::Table(table) if !table.rows.is_empty() => {
+                writeln!(out, "\n  {}", Printable(&table.title))?;
+                columns(4, table.lines().into_iter(), out)?;
             }
-            Block::List { title, total, entries } => {
-                writeln!(out, "  {title} ({} of {total})", entries.len())?;
-                for entry in entries {
-                    writeln!(out, "    {}", Printable(&entry.name))?;
-                    entry
-                        .lines
-                        .iter()
-                        .try_for_each(|line| writeln!(out, "      {}", Printable(line)))?;
+            Block::List { title, total: total @ 1.., entries } => {
+                writeln!(out, "\n  {title} ({} of {total})", entries.len())?;
+                for (name, lines) in entries {
+                    writeln!(out, "    {}", Printable(name))?;
+                    lines.iter().try_for_each(|line| writeln!(out, "      {}", Printable(line)))?;
                 }
             }
+            _ => {}
         }
     }
     Ok(())

@@ -1,24 +1,28 @@
 //! Reading a report. Only its answers and settings are believed: every number that follows from
 //! them is worked out again, and must agree with the file.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{FailureKind, Report, Results, StoredResult};
-use crate::eval::answer::Outcome;
-use crate::eval::backend::{BackendInfo, Health};
-use crate::eval::checks::{Check, SLACK, Status};
+use super::model::{FailureKind, Report};
+use crate::data::{self, Name, Source, row_id};
+use crate::eval::answer::{BackendInfo, CallResult};
+use crate::eval::backend::model::Health;
+use crate::eval::checks::{Check, Status};
 use crate::eval::contract::ContractInfo;
 use crate::eval::dataset::{Case, DatasetInfo, find_expected};
 use crate::eval::error::{CallError, Error, Result};
-use crate::eval::evaluate::Mode;
-use crate::eval::fuzz::StoredFuzzing;
-use crate::eval::metrics::{Evaluation, Metrics};
-use crate::eval::read::{self, Name, Source, Text, row_id};
+use crate::eval::fuzz::stored::StoredFuzzing;
+use crate::eval::metrics::Metrics;
+use crate::eval::options::Mode;
 use crate::eval::render::{self, FORMAT_VERSION};
-use crate::eval::settings::{self, Field};
+use crate::eval::results::{Results, StoredResult, check_agreement, disagrees};
+use crate::eval::settings::evaluation::Evaluation;
+use crate::eval::settings::gates::Gates;
+use crate::eval::settings::section::{self, Section};
 use crate::eval::value::{Input, Object};
+use crate::route::SLACK;
 
 #[derive(Deserialize)]
 struct StoredReport<'a> {
@@ -31,7 +35,7 @@ struct StoredReport<'a> {
     dataset: DatasetInfo,
     backend: BackendInfo,
     health: Option<Health>,
-    evaluation: Value,
+    evaluation: Evaluation,
     requirements: Value,
     warnings: Value,
     metrics: Value,
@@ -68,12 +72,9 @@ impl Report {
     ///
     /// If it is not a report, or its metrics, checks or status do not follow from its answers.
     pub fn read(source: Source) -> Result<Self> {
-        Self::from_text(&source.text()?)
-    }
-
-    pub(crate) fn from_text(text: &Text) -> Result<Self> {
+        let text = &source.text()?;
         let fault = |fault: String| Error::invalid(&text.path, fault);
-        let stored: StoredReport<'_> = read::parse(&text.content).map_err(|cause| {
+        let stored: StoredReport<'_> = data::parse(&text.content).map_err(|cause| {
             fault(format!("is not a report, such as `test --output` writes ({cause})"))
         })?;
         if stored.report_version != FORMAT_VERSION {
@@ -82,26 +83,25 @@ impl Report {
         if stored.properties.is_some() == (stored.mode == Mode::Test) {
             return Err(fault(format!("properties: does not suit mode {}", stored.mode)));
         }
-        let decision = &stored.contract.decision;
-        let evaluation = Field::new("evaluation", stored.evaluation);
-        let evaluation = settings::section(Evaluation::read)(evaluation).map_err(fault)?;
+        let (decision, evaluation) = (&stored.contract.decision, stored.evaluation);
         let gates = json!({"requirements": stored.requirements, "warnings": stored.warnings});
-        let read_gates = |s: &mut _| Metrics::read_gates(s, decision, &evaluation);
-        let gates = settings::section(read_gates)(Field::new("", gates)).map_err(fault)?;
+        let gates = section::read::<Section>("", &gates)
+            .and_then(|gates| gates.read(|gates| Gates::read(gates, decision, &evaluation)))
+            .map_err(|cause| fault(section::shown(&cause).into()))?;
 
         let results = Results { decision, backend: &stored.backend };
-        let tolerance = evaluation.probability_tolerance;
+        let tolerance = evaluation.tolerance();
         let mut rows =
             text.rows(&stored.results, String::new(), |row| case(row, results, tolerance))?;
         rows.identify("case", |(case, _)| &mut case.id)?;
-        let (cases, outcomes): (Vec<_>, Vec<_>) = rows.items.into_iter().unzip();
+        let (cases, answers): (Vec<_>, Vec<_>) = rows.items.into_iter().unzip();
         let properties =
-            stored.properties.map(|p| p.read(text, results, tolerance, &cases, &outcomes));
+            stored.properties.map(|p| p.read(text, results, tolerance, &cases, &answers));
 
         let report = Self {
             path: Some(text.path.clone()),
             properties: properties.transpose()?,
-            metrics: Metrics::new(cases.iter().zip(&outcomes), decision, &evaluation),
+            metrics: Metrics::new(cases.iter().zip(&answers), decision, &evaluation),
             created_at: stored.created_at,
             mode: stored.mode,
             contract: stored.contract,
@@ -112,7 +112,7 @@ impl Report {
             evaluation,
             gates,
             cases,
-            outcomes,
+            answers,
         };
         check_agreement("metrics", &stored.metrics, &report.metrics).map_err(fault)?;
         match report.disagreement(&stored.failures, (stored.status, stored.exit_code)) {
@@ -144,11 +144,11 @@ impl Report {
     }
 }
 
-fn case(row: &str, results: Results<'_>, tolerance: f64) -> Result<(Case, Outcome), String> {
-    let StoredCase { case_id, input, expected, metadata, result, error } = read::parse(row)?;
-    let outcome = results.read(&case_id, (result, error), tolerance)?;
+fn case(row: &str, results: Results<'_>, tolerance: f64) -> Result<(Case, CallResult), String> {
+    let StoredCase { case_id, input, expected, metadata, result, error } = data::parse(row)?;
+    let result = results.read(&case_id, (result, error), tolerance)?;
     let expected = find_expected(expected, &results.decision.labels)?;
-    Ok((Case { id: row_id(Some(case_id))?, input, expected, metadata }, outcome))
+    Ok((Case { id: row_id(Some(case_id))?, input, expected, metadata }, result))
 }
 
 /// DecGuard allows no slack, so a check that only just holds here may have failed there.
@@ -161,32 +161,4 @@ fn check_agrees(stored: &Check, ours: &Check) -> bool {
         && stored.value.zip(ours.value).is_none_or(|(a, b)| is_close(a, b))
         && (stored.status == ours.status
             || is_on_edge && stored.status == ours.level.status_if_broken())
-}
-
-fn disagrees(member: &str) -> String {
-    format!("{member}: does not follow from the report's results; has the file been edited?")
-}
-
-/// Checks that the member at `path` is, rounding aside, what we derive.
-pub(crate) fn check_agreement(
-    path: &str,
-    stored: &Value,
-    derived: &impl Serialize,
-) -> Result<(), String> {
-    fn check(path: &str, stored: &Value, derived: &Value) -> Result<(), String> {
-        match (stored, derived) {
-            (Value::Object(a), Value::Object(b)) if a.len() == b.len() => {
-                b.iter().try_for_each(|(key, b)| check(&format!("{path}.{key}"), &stored[key], b))
-            }
-            (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-                (0..a.len()).try_for_each(|at| check(&format!("{path}[{at}]"), &a[at], &b[at]))
-            }
-            (a, b) if a == b => Ok(()),
-            (a, b) if a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= SLACK) => {
-                Ok(())
-            }
-            _ => Err(disagrees(path)),
-        }
-    }
-    check(path, stored, &serde_json::to_value(derived).unwrap_or_default())
 }

@@ -1,40 +1,36 @@
 //! A report as JSON, and as people see it.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Report, Results};
-use crate::eval::answer::{Answer, Distribution, Outcome};
+use super::model::Report;
+use crate::eval::answer::{Answer, CallResult, Distribution};
+use crate::eval::checks::Check;
 use crate::eval::dataset::Case;
-use crate::eval::evaluate::Mode;
+use crate::eval::json::{Each, object};
 use crate::eval::metrics::Metrics;
-use crate::eval::render::{
-    self, Block, Document, Each, Entry, LISTED, Outline, decimal, excerpt, object, short_hash,
+use crate::eval::options::Mode;
+use crate::eval::render::outline::{
+    Block, LISTED, Outline, Table, calibration_line, decimal, input_line, short_hash,
 };
+use crate::eval::render::{self, Content, Document, confusion};
+use crate::eval::results::Results;
 
 /// Past this many labels a full confusion table no longer fits a screen.
 const MOST_COLUMNS: usize = 8;
 
-impl Report {
-    pub(crate) fn results_context(&self) -> Results<'_> {
-        Results { decision: self.decision(), backend: &self.backend }
+impl Document for Report {
+    fn checks(&self) -> &[Check] {
+        &self.checks
     }
+}
 
-    pub(crate) fn file_name(&self) -> Option<String> {
-        self.path.as_ref().map(|path| path.display().to_string())
-    }
-
-    pub(crate) fn label(&self, index: usize) -> &str {
-        &self.decision().labels[index]
-    }
-
-    pub(super) fn json(&self) -> impl Serialize {
-        let results = self.results_context();
+impl Content for Report {
+    fn json(&self) -> impl Serialize {
+        let results = Results { decision: self.decision(), backend: &self.backend };
         let expected = |case: &Case| case.expected.map(|index| self.label(index));
-        let failures = self.failures().map(move |(kind, case, outcome)| {
-            let distribution = outcome.as_ref().ok().map(|answer| &answer.distribution);
+        let failures = self.failures().map(move |(kind, case, result)| {
+            let distribution = result.as_ref().ok().map(|answer| &answer.distribution);
             object! {
                 case_id: &case.id,
                 kind: kind,
@@ -42,17 +38,17 @@ impl Report {
                 expected: expected(case),
                 selected: distribution.map(|found| self.label(found.selected())),
                 confidence: distribution.map(Distribution::confidence),
-                error: outcome.as_ref().err().map(ToString::to_string),
+                error: result.as_ref().err().map(ToString::to_string),
             }
         });
-        let rows = self.results().map(move |(case, outcome)| {
+        let rows = self.results().map(move |(case, result)| {
             object! {
                 case_id: &case.id,
                 input: &case.input,
                 expected: expected(case),
                 metadata: &case.metadata,
-                result: outcome.ok().map(|answer| results.json(&case.id, answer)),
-                error: outcome.err(),
+                result: result.ok().map(|answer| results.json(&case.id, answer)),
+                error: result.err(),
             }
         });
         object! {
@@ -74,7 +70,25 @@ impl Report {
         }
     }
 
-    pub(crate) fn outline(&self) -> Outline<'_> {
+    fn outline(&self) -> Outline<'_> {
+        let pairs = &self.metrics.classification.confusion;
+        let mut table = confusion::table(pairs, &self.decision().labels, MOST_COLUMNS);
+        table.rows.truncate(LISTED);
+        self.outline_with(table)
+    }
+}
+
+impl Report {
+    pub(crate) fn file_name(&self) -> Option<String> {
+        self.path.as_ref().map(|path| path.display().to_string())
+    }
+
+    pub(crate) fn label(&self, index: usize) -> &str {
+        &self.decision().labels[index]
+    }
+
+    /// The outline, with as large a `confusion` table as its format has room for.
+    pub(crate) fn outline_with(&self, confusion: Table) -> Outline<'_> {
         let (contract, dataset, status) = (&self.contract, &self.dataset, self.status());
         let mut summary = vec![Block::Facts(vec![
             ("contract", short_hash(contract.path.as_deref(), &contract.hash)),
@@ -86,8 +100,8 @@ impl Report {
             summary.push(Block::Facts(facts));
         } else {
             facts.extend(measures(&self.metrics));
-            summary.extend([Block::Facts(facts), self.confusion()]);
-            let entry = |(_, case, outcome)| self.failure(case, outcome);
+            summary.extend([Block::Facts(facts), Block::Table(confusion)]);
+            let entry = |(_, case, result)| self.failure(case, result);
             details.push(Block::list("Failures", self.failures(), entry));
         }
         if let Some(properties) = &self.properties {
@@ -95,61 +109,25 @@ impl Report {
             details.push(properties.failing_pairs(&self.cases));
         }
         let title = self.decision().title("curbi eval");
-        Outline { title, status, summary, checks: &self.checks, details, verdict: status.verdict() }
+        let verdict = status.verdict(!self.gates.is_empty() || self.properties.is_some());
+        Outline { title, status, summary, checks: &self.checks, details, verdict }
     }
 
     /// The selected label with its confidence, or the error.
-    pub(crate) fn said(&self, outcome: &Outcome) -> String {
-        outcome.as_ref().map_or_else(ToString::to_string, |Answer { distribution, .. }| {
+    pub(crate) fn said(&self, result: &CallResult) -> String {
+        result.as_ref().map_or_else(ToString::to_string, |Answer { distribution, .. }| {
             format!("{} ({:.2})", self.label(distribution.selected()), distribution.confidence())
         })
     }
 
-    fn failure(&self, case: &Case, outcome: &Outcome) -> Entry {
-        let fault = match case.expected.filter(|_| outcome.is_ok()) {
+    fn failure(&self, case: &Case, result: &CallResult) -> (String, Vec<String>) {
+        let fault = match case.expected.filter(|_| result.is_ok()) {
             Some(expected) => {
-                format!("expected {}, got {}", self.label(expected), self.said(outcome))
+                format!("expected {}, got {}", self.label(expected), self.said(result))
             }
-            None => self.said(outcome),
+            None => self.said(result),
         };
-        Entry {
-            name: case.id.to_string(),
-            lines: vec![fault, format!("input: {}", excerpt(&case.input))],
-        }
-    }
-
-    /// Expected against selected for a few labels; for many, the commonest mistakes.
-    fn confusion(&self) -> Block {
-        let classification = &self.metrics.classification;
-        let pairs = &classification.confusion;
-        let seen = pairs.keys().flat_map(|&(expected, selected)| [expected, selected]);
-        let seen: Vec<usize> = seen.sorted_unstable().dedup().collect();
-        if seen.len() > MOST_COLUMNS {
-            let mistakes = pairs.iter().filter(|((expected, selected), _)| expected != selected);
-            let commonest =
-                mistakes.k_smallest_by_key(LISTED, |&(pair, count)| (Reverse(count), pair));
-            let rows = commonest.map(|(&(expected, selected), count)| {
-                [self.label(expected).into(), self.label(selected).into(), count.to_string()]
-            });
-            return Block::table(
-                "Confusion (commonest mistakes)",
-                ["expected", "selected", "cases"],
-                rows,
-            );
-        }
-        let line = |name: &str, cell: &dyn Fn(usize) -> String| {
-            std::iter::once(name.to_owned()).chain(seen.iter().map(|&label| cell(label))).collect()
-        };
-        let row = |&expected: &usize| {
-            line(self.label(expected), &|selected| {
-                classification.confusion(expected, selected).to_string()
-            })
-        };
-        Block::Table {
-            title: "Confusion (expected down, selected across)".into(),
-            header: line("", &|label| self.label(label).to_owned()),
-            rows: seen.iter().map(row).collect(),
-        }
+        (case.id.to_string(), vec![fault, format!("input: {}", input_line(&case.input))])
     }
 }
 
@@ -166,18 +144,14 @@ fn cases(Metrics { counts, .. }: &Metrics) -> String {
 fn measures(metrics: &Metrics) -> impl Iterator<Item = (&'static str, String)> {
     let Metrics { classification, calibration, selective, latency, .. } = metrics;
     let interval = classification.accuracy_interval();
-    let accuracy = format!(
-        "{}{} · macro-F1 {}{}",
-        decimal(classification.accuracy, 3),
-        interval
-            .map(|(low, high)| format!(" (95% interval {low:.3} to {high:.3})"))
-            .unwrap_or_default(),
-        decimal(classification.macro_f1, 3),
-        classification
-            .ordinal_mae
-            .map(|mae| format!(" · ordinal MAE {mae:.3}"))
-            .unwrap_or_default(),
-    );
+    let interval = interval
+        .iter()
+        .map(|(low, high)| format!(" (95% interval {low:.3} to {high:.3})"))
+        .join("");
+    let mae =
+        classification.ordinal_mae.iter().map(|mae| format!(" · ordinal MAE {mae:.3}")).join("");
+    let [accuracy, f1] = [classification.accuracy, classification.macro_f1].map(|x| decimal(x, 3));
+    let accuracy = format!("{accuracy}{interval} · macro-F1 {f1}{mae}");
     let selective = selective.as_ref().map(|selective| {
         let [coverage, abstention, accuracy] =
             [selective.coverage, selective.abstention_rate, selective.selective_accuracy]
@@ -189,7 +163,7 @@ fn measures(metrics: &Metrics) -> impl Iterator<Item = (&'static str, String)> {
         [latency.mean_ms, latency.p50_ms, latency.p95_ms, latency.max_ms].map(|ms| decimal(ms, 1));
     let lines = [
         ("Accuracy", Some(accuracy)),
-        ("Calibration", Some(calibration.to_string())),
+        ("Calibration", Some(calibration_line(calibration))),
         ("Selective", selective),
         ("Latency ms", Some(format!("mean {mean} · p50 {p50} · p95 {p95} · max {max}"))),
     ];

@@ -1,5 +1,7 @@
 //! What the commands that call a backend share.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use curbi_decisions::eval::{Backend, Commands, Contract, Progress, Session};
 use indicatif::ProgressBar;
@@ -21,6 +23,23 @@ impl BackendArgs {
     pub fn open(&self, contract: &Contract, otherwise: Option<&str>) -> Result<Backend> {
         let commands = if self.allow_command { Commands::Allowed } else { Commands::Refused };
         Ok(Backend::open(contract, self.backend.as_deref().or(otherwise), commands)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PolicyArgs {
+    /// Send a vendor the question as this gate's policy words it
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl PolicyArgs {
+    /// Words the contract by the policy named here, or else by `otherwise`.
+    pub fn apply(&self, contract: Contract, otherwise: Option<&Path>) -> Result<Contract> {
+        match self.policy.as_deref().or(otherwise) {
+            Some(path) => Ok(contract.worded_by(&terminal::read_policy(path)?)?),
+            None => Ok(contract),
+        }
     }
 }
 

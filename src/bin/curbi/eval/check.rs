@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use curbi_decisions::data::Column;
-use curbi_decisions::eval::{self, Records};
+use curbi_decisions::eval::{self, Traffic};
 use curbi_decisions::{Printable, html};
 
 use super::output::Output;
@@ -36,7 +36,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let contract = read_contract(&args.contract)?;
     let read = |path: &Path| {
-        anyhow::Ok(keep(Records::read(
+        anyhow::Ok(keep(Traffic::read(
             source(path)?.with_columns(args.columns.clone()),
             &contract,
         )?))
@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let (records, baseline) =
         (read(&args.dataset)?, args.baseline.as_deref().map(read).transpose()?);
     let earlier_check =
-        args.baseline.as_deref().filter(|_| baseline.is_some_and(Records::is_from_a_check));
+        args.baseline.as_deref().filter(|_| baseline.is_some_and(Traffic::is_from_a_check));
     let earlier_records = args.baseline.clone().filter(|_| earlier_check.is_none());
     let inputs = contract.files().into_iter().chain([args.dataset.clone()]).chain(earlier_records);
     args.output.check(inputs, earlier_check)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use curbi_decisions::eval::{self, Document, Format, Session};
 
-use super::calls::{self, BackendArgs};
+use super::calls::{self, BackendArgs, PolicyArgs};
 use super::output::Plain;
 use super::{keep, read_contract, read_report};
 use crate::terminal::{self, Status};
@@ -24,6 +24,8 @@ pub struct Args {
     contract: Option<PathBuf>,
     #[command(flatten)]
     backend: BackendArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
     /// What standard output gets
     #[arg(short, long, value_enum, default_value_t, ignore_case = true)]
     format: Plain,
@@ -36,6 +38,7 @@ pub fn run(args: &Args) -> Result<Status> {
         None => (report.contract_path().context("it names none").and_then(read_contract))
             .context("pass --contract, since the report's own cannot be used")?,
     };
+    let contract = args.policy.apply(contract, report.policy_path())?;
     let backend = args.backend.open(&contract, Some(report.backend_name()))?;
     let (session, bar) = calls::with_bar(Session::default());
     let replay = eval::replay(report, &contract, &backend, &args.id, &session);

@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let mut report = read_report(&args.report)?;
-    let made_from = [report.contract_path(), report.dataset_path()];
+    let made_from = [report.contract_path(), report.dataset_path(), report.policy_path()];
     let mut inputs: Vec<_> = made_from.into_iter().flatten().map(Path::to_owned).collect();
     if let Some(path) = &args.contract {
         let contract = read_contract(path)?;

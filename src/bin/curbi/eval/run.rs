@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use curbi_decisions::eval::{self, Input, Object};
 
-use super::calls::{BackendArgs, HealthArgs};
+use super::calls::{BackendArgs, HealthArgs, PolicyArgs};
 use super::output::Plain;
 use super::read_contract;
 use crate::terminal::{self, Status};
@@ -28,6 +28,8 @@ pub struct Args {
     id: String,
     #[command(flatten)]
     backend: BackendArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
     /// What standard output gets
     #[arg(short, long, value_enum, default_value_t, ignore_case = true)]
     format: Plain,
@@ -36,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let contract = read_contract(&args.contract)?;
+    let contract = args.policy.apply(read_contract(&args.contract)?, None)?;
     let input = if args.input_json {
         Input::Object(Object::parse(&args.input).context("--input-json needs a JSON object")?)
     } else {

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use curbi_decisions::eval::{self, Dataset, LARGEST_SEED, Mode, Options, PropertyName, Session};
+use curbi_decisions::data::Column;
+use curbi_decisions::eval::{self, Dataset, Mode, Options, PropertyName, Session};
 use curbi_decisions::html;
 
-use super::calls::{self, BackendArgs, HealthArgs};
+use super::calls::{self, BackendArgs, HealthArgs, PolicyArgs};
 use super::output::Output;
 use super::{keep, read_contract, source};
 use crate::terminal::{self, Status};
@@ -19,15 +20,20 @@ pub struct Args {
     /// Cases as .jsonl, .json or .csv, in place of the contract's dataset
     #[arg(short, long, value_name = "FILE")]
     dataset: Option<PathBuf>,
+    /// The dataset's own name for a field, such as expected=gold; may be repeated
+    #[arg(long = "column", value_name = "FIELD=NAME")]
+    columns: Vec<Column>,
     #[command(flatten)]
     backend: BackendArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
     #[command(flatten)]
     output: Output,
     /// Run only this property; may be repeated
     #[arg(short, long, value_name = "NAME")]
     property: Vec<PropertyName>,
     /// What the properties' random choices follow from
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=LARGEST_SEED))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=i64::MAX.unsigned_abs()))]
     seed: Option<u64>,
     /// Look for the simplest form of each failing pair
     #[arg(long, overrides_with = "no_minimize")]
@@ -46,11 +52,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, mode: Mode) -> Result<Status> {
-    let contract = read_contract(&args.contract)?;
+    let contract = args.policy.apply(read_contract(&args.contract)?, None)?;
     let path = args.dataset.or_else(|| contract.dataset_path()).with_context(|| {
         format!("{}: names no dataset; add `dataset`, or pass --dataset", args.contract.display())
     })?;
-    let dataset = Dataset::read(source(&path)?, contract.decision())?;
+    let dataset = Dataset::read(source(&path)?.with_columns(args.columns), contract.decision())?;
     let backend = args.backend.open(&contract, None)?;
     args.output
         .check(contract.files().into_iter().chain([path]).chain(args.resume.clone()), None)?;

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use curbi_decisions::data::Column;
 use curbi_decisions::eval::{self, Dataset};
 
+use super::calls::PolicyArgs;
 use super::{read_contract, source};
 use crate::terminal::{self, Status};
 
@@ -17,12 +19,19 @@ pub struct Args {
     /// Cases as .jsonl, .json or .csv, in place of the contract's dataset
     #[arg(short, long, value_name = "FILE")]
     dataset: Option<PathBuf>,
+    /// The dataset's own name for a field, such as expected=gold; may be repeated
+    #[arg(long = "column", value_name = "FIELD=NAME")]
+    columns: Vec<Column>,
+    #[command(flatten)]
+    policy: PolicyArgs,
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let contract = read_contract(&args.contract)?;
+    let contract = args.policy.apply(read_contract(&args.contract)?, None)?;
     let dataset = match args.dataset.or_else(|| contract.dataset_path()) {
-        Some(path) => Some(Dataset::read(source(&path)?, contract.decision())?),
+        Some(path) => {
+            Some(Dataset::read(source(&path)?.with_columns(args.columns), contract.decision())?)
+        }
         None => None,
     };
     let validated = eval::validate(&contract, dataset.as_ref())?;

@@ -1,24 +1,25 @@
 //! Sending a report's failing pairs again, to see whether they still fail.
 
-use std::io::{self, Write};
-
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::generate::Generator;
-use super::{Fuzzing, Pair, PropertyName, Trial};
-use crate::eval::answer::Outcome;
-use crate::eval::backend::{Backend, BackendInfo};
-use crate::eval::caller::Caller;
-use crate::eval::checks::{Check, Status};
-use crate::eval::contract::{Contract, ContractInfo};
-use crate::eval::dataset::Case;
-use crate::eval::error::{CallError, Error, Result};
-use crate::eval::render::{
-    self, Block, Document, Each, Entry, Format, Outline, object, short_hash,
-};
-use crate::eval::report::{Report, Results};
-use crate::eval::session::Session;
+use super::answer::{BackendInfo, CallResult};
+use super::backend::Backend;
+use super::caller::Caller;
+use super::checks::{Check, Status};
+use super::contract::{Contract, ContractInfo};
+use super::dataset::Case;
+use super::error::{CallError, Error, Result};
+use super::fuzz::findings::Fuzzing;
+use super::fuzz::generate::Generator;
+use super::fuzz::pair::{Pair, Trial};
+use super::json::{Each, object};
+use super::render::outline::{Block, Outline, short_hash};
+use super::render::{self, Content, Document};
+use super::report::Report;
+use super::results::Results;
+use super::session::Session;
+use super::settings::properties::PropertyName;
 
 const KINDS: [&str; 2] = ["transformed", "reduced"];
 
@@ -30,7 +31,7 @@ pub struct Replay<'a> {
     created_at: String,
     contract: ContractInfo,
     backend: BackendInfo,
-    outcomes: Vec<Replayed<'a>>,
+    pairs: Vec<Replayed<'a>>,
 }
 
 #[derive(Debug, Clone)]
@@ -39,7 +40,7 @@ struct Replayed<'a> {
     case: &'a Case,
     /// Whether the stored seed still gives this pair. Paraphrases do not come from the seed.
     regenerated: Option<bool>,
-    original: Outcome,
+    original: CallResult,
     /// One for each of the pair's own trials.
     trials: Vec<Trial>,
 }
@@ -63,6 +64,11 @@ pub fn replay<'a>(
     let fuzzing =
         fuzzing.ok_or_else(|| report.fault("has no pairs; make it with `fuzz` or `test --all`"))?;
     let pairs = fuzzing.select(ids, &report.cases).map_err(|fault| report.fault(fault))?;
+    if let Some((name, fault)) =
+        pairs.iter().find_map(|p| Some((p.property, backend.model.cannot_show(p.property)?)))
+    {
+        return Err(contract.fault(format!("properties.{name}: {fault}")));
+    }
     let drawn =
         fuzzing.config.enabled().filter(|property| property.name != PropertyName::Paraphrase);
     let generators: HashMap<_, _> =
@@ -73,10 +79,9 @@ pub fn replay<'a>(
         let property = contract.properties.get(pair.property).or(fuzzing.config.get(pair.property));
         let original = caller.ask(&case.id, &case.input, None)?;
         let again = |stored: &Trial| {
-            let outcome =
-                caller.ask(&id, &stored.variant.input, stored.variant.shown.as_deref())?;
-            let mut trial = Trial::unjudged(Vec::new(), stored.variant.clone(), outcome);
-            if let Some(property) = property.filter(|_| stored.outcome.is_ok()) {
+            let result = caller.ask(&id, &stored.variant.input, stored.variant.shown.as_deref())?;
+            let mut trial = Trial::unjudged(Vec::new(), stored.variant.clone(), result);
+            if let Some(property) = property.filter(|_| stored.result.is_ok()) {
                 trial.judge(property, caller.decision, &original);
             }
             Ok(trial)
@@ -86,17 +91,17 @@ pub fn replay<'a>(
             generators.get(&pair.property).map(|generator| pair.comes_from(generator, case));
         Ok(Replayed { pair, case, regenerated, original, trials })
     };
-    let (outcomes, backend) = Caller::scope(contract, backend, session, None, |caller| {
+    let (pairs, backend) = Caller::scope(contract, backend, session, None, |caller| {
         caller.each("pairs", caller.work(), pairs.into_iter(), |pair| send(caller, pair))
     })?;
 
-    if let Some(error) = outcomes.iter().find_map(Replayed::error)
-        && !outcomes.iter().any(Replayed::is_reproduced)
+    if let Some(error) = pairs.iter().find_map(Replayed::error)
+        && !pairs.iter().any(Replayed::is_reproduced)
     {
         let fault = format!("nothing was reproduced, but a call failed: {error}");
         return Err(Error::backend(&backend.name, fault));
     }
-    Ok(Replay { report, created_at: render::now(), contract: contract.info(), backend, outcomes })
+    Ok(Replay { report, created_at: render::now(), contract: contract.info(), backend, pairs })
 }
 
 impl Fuzzing {
@@ -113,7 +118,7 @@ impl Fuzzing {
 impl Pair {
     fn comes_from(&self, generator: &Generator<'_>, case: &Case) -> bool {
         let stored = &self.trial;
-        generator.drafts(case).unwrap_or_default().get(self.sample).is_some_and(|draft| {
+        generator.drafts(case).iter().flatten().nth(self.sample).is_some_and(|draft| {
             (&draft.steps, &draft.variant.shown) == (&stored.steps, &stored.variant.shown)
                 && draft.variant.input.same_as(&stored.variant.input)
         })
@@ -122,8 +127,8 @@ impl Pair {
 
 /// A stored error is reproduced only by an error of its kind.
 fn is_reproduced(stored: &Trial, again: &Trial) -> bool {
-    match &stored.outcome {
-        Err(stored) => again.outcome.as_ref().is_err_and(|error| error.kind == stored.kind),
+    match &stored.result {
+        Err(stored) => again.result.as_ref().is_err_and(|error| error.kind == stored.kind),
         Ok(_) => !again.violations.is_empty(),
     }
 }
@@ -135,8 +140,8 @@ impl Replayed<'_> {
     }
 
     fn error(&self) -> Option<&CallError> {
-        let mut calls = self.trials.iter().map(|trial| &trial.outcome).chain([&self.original]);
-        calls.find_map(|outcome| outcome.as_ref().err())
+        let mut calls = self.trials.iter().map(|trial| &trial.result).chain([&self.original]);
+        calls.find_map(|result| result.as_ref().err())
     }
 
     fn is_reproduced(&self) -> bool {
@@ -147,34 +152,51 @@ impl Replayed<'_> {
 impl Replay<'_> {
     /// The ids of the pairs that still fail.
     pub fn reproduced(&self) -> impl Iterator<Item = String> {
-        let reproduced = self.outcomes.iter().filter(|outcome| outcome.is_reproduced());
-        reproduced.map(|outcome| outcome.pair.id(&self.report.cases))
+        let reproduced = self.pairs.iter().filter(|replayed| replayed.is_reproduced());
+        reproduced.map(|replayed| replayed.pair.id(&self.report.cases))
     }
 
+    fn entry(&self, replayed: &Replayed<'_>) -> (String, Vec<String>) {
+        let verdict = if replayed.is_reproduced() { "REPRODUCED" } else { "not reproduced" };
+        let note = if replayed.regenerated == Some(false) {
+            " · the seed no longer gives it"
+        } else {
+            ""
+        };
+        let original = replayed.original.as_ref().err().map(|error| format!("original: {error}"));
+        let examples = replayed
+            .examples()
+            .map(|(kind, (_, t))| format!("{kind}: {} ({})", t.variant, t.finding()));
+        let name = format!("{}: {verdict}{note}", replayed.pair.id(&self.report.cases));
+        (name, original.into_iter().chain(examples).collect())
+    }
+}
+
+impl Content for Replay<'_> {
     fn json(&self) -> impl Serialize {
         let results = Results { decision: &self.contract.decision, backend: &self.backend };
-        let outcomes = self.outcomes.iter().map(move |outcome| {
-            let id = || outcome.pair.id(&self.report.cases);
-            let examples = outcome.examples().map(move |(kind, (stored, again))| {
+        let pairs = self.pairs.iter().map(move |replayed| {
+            let id = || replayed.pair.id(&self.report.cases);
+            let examples = replayed.examples().map(move |(kind, (stored, again))| {
                 object! {
                     kind: kind,
                     stored_violations: &stored.violations,
-                    stored_error: stored.outcome.as_ref().err(),
+                    stored_error: stored.result.as_ref().err(),
                     #[serde(flatten)]
                     trial: again.json(results, id()),
-                    error: again.outcome.as_ref().err(),
+                    error: again.result.as_ref().err(),
                     reproduced: is_reproduced(stored, again),
                 }
             });
             object! {
                 id: id(),
-                property: outcome.pair.property,
-                case_id: &outcome.case.id,
-                regenerated: outcome.regenerated,
-                original: outcome.original.as_ref().ok().map(|a| results.json(&outcome.case.id, a)),
-                original_error: outcome.original.as_ref().err(),
+                property: replayed.pair.property,
+                case_id: &replayed.case.id,
+                regenerated: replayed.regenerated,
+                original: replayed.original.as_ref().ok().map(|a| results.json(&replayed.case.id, a)),
+                original_error: replayed.original.as_ref().err(),
                 examples: Each(examples),
-                reproduced: outcome.is_reproduced(),
+                reproduced: replayed.is_reproduced(),
             }
         });
         object! {
@@ -185,21 +207,21 @@ impl Replay<'_> {
             contract_hash: &self.contract.hash,
             contract_changed: self.contract.hash != self.report.contract.hash,
             backend: &self.backend,
-            outcomes: Each(outcomes),
+            outcomes: Each(pairs),
         }
     }
 
     fn outline(&self) -> Outline<'_> {
         let is_same = self.contract.hash == self.report.contract.hash;
         let contract = short_hash(self.contract.path.as_deref(), &self.contract.hash);
-        let (total, reproduced) = (self.outcomes.len(), self.reproduced().count());
+        let (total, reproduced) = (self.pairs.len(), self.reproduced().count());
         let facts = Block::Facts(vec![
-            ("report", self.report.file_name().unwrap_or_default()),
+            ("report", self.report.file_name().unwrap_or_else(|| "(in memory)".into())),
             ("contract", if is_same { contract } else { contract + " (not the report's hash)" }),
             ("backend", self.backend.to_string()),
             ("Pairs", format!("{total} sent again · {reproduced} reproduced")),
         ]);
-        let entries = self.outcomes.iter().map(|outcome| self.entry(outcome)).collect();
+        let entries = self.pairs.iter().map(|replayed| self.entry(replayed)).collect();
         Outline {
             title: self.contract.decision.title("curbi eval replay"),
             status: self.status(),
@@ -213,18 +235,6 @@ impl Replay<'_> {
             },
         }
     }
-
-    fn entry(&self, outcome: &Replayed<'_>) -> Entry {
-        let verdict = if outcome.is_reproduced() { "REPRODUCED" } else { "not reproduced" };
-        let note =
-            if outcome.regenerated == Some(false) { " · the seed no longer gives it" } else { "" };
-        let original = outcome.original.as_ref().err().map(|error| format!("original: {error}"));
-        let examples = outcome
-            .examples()
-            .map(|(kind, (_, t))| format!("{kind}: {} ({})", t.variant, t.finding()));
-        let name = format!("{}: {verdict}{note}", outcome.pair.id(&self.report.cases));
-        Entry { name, lines: original.into_iter().chain(examples).collect() }
-    }
 }
 
 impl Document for Replay<'_> {
@@ -233,10 +243,6 @@ impl Document for Replay<'_> {
     }
 
     fn status(&self) -> Status {
-        if self.outcomes.iter().any(Replayed::is_reproduced) { Status::Fail } else { Status::Pass }
-    }
-
-    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        render::write(format, out, || self.json(), || self.outline())
+        if self.pairs.iter().any(Replayed::is_reproduced) { Status::Fail } else { Status::Pass }
     }
 }

@@ -1,9 +1,5 @@
 //! Users' inputs and metadata, kept as text: most are never looked into.
 
-pub(crate) mod json_text;
-pub(crate) mod spelling;
-pub(crate) mod words;
-
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -11,8 +7,10 @@ use compact_str::CompactString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
-use self::json_text::Style;
-use super::read::Entries;
+use super::decguard::json_text::{self, Style};
+use super::json;
+use crate::data::Entries;
+use crate::text::{did_you_mean, nearest};
 
 /// A JSON object without duplicate keys, as compact text. Its members' order and its numbers'
 /// spelling are the user's.
@@ -41,7 +39,7 @@ impl Object {
 
     /// `value` is ours, and serializes as an object.
     pub(crate) fn of(value: &impl Serialize) -> Self {
-        Self(json_text::of(value).into())
+        Self(json::text(value).into())
     }
 
     fn from_raw(raw: &str) -> Result<Self, String> {
@@ -55,10 +53,13 @@ impl Object {
         }
     }
 
+    fn members(&self) -> Option<Entries<'_, &RawValue>> {
+        serde_json::from_str(&self.0).ok()
+    }
+
     /// The JSON text of the first member whose name `is_wanted`.
     fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
-        let members: Entries<'_, &RawValue> = serde_json::from_str(&self.0).ok()?;
-        members.iter().find(|(name, _)| is_wanted(name)).map(|(_, value)| value.get())
+        self.members()?.iter().find(|(name, _)| is_wanted(name)).map(|(_, value)| value.get())
     }
 
     /// The JSON text of a member.
@@ -98,30 +99,35 @@ impl<'de> Deserialize<'de> for Object {
     }
 }
 
-/// Finds one member in many objects. Metadata repeats, so an object is seldom parsed twice.
-pub(crate) struct Lookup<'a, F> {
-    is_wanted: F,
-    seen: foldhash::HashMap<&'a str, Option<&'a str>>,
-}
-
-impl<'a, F: Fn(&str) -> bool> Lookup<'a, F> {
-    /// Past this many different objects, they are not repeating.
+/// The JSON text that each of `objects` has for `key`, in any letter case if none has it exactly.
+/// A key that none has is a slip, and one segment of everything would pass where real ones fail:
+/// the error is a hint at what was meant.
+pub(crate) fn values_of<'a>(
+    objects: &(impl Iterator<Item = &'a Object> + Clone),
+    key: &str,
+) -> Result<Vec<Option<&'a str>>, String> {
+    /// Metadata repeats, so an object is seldom parsed twice. Past this many, it is not repeating.
     const MOST_SEEN: usize = 4096;
-
-    pub(crate) fn new(is_wanted: F) -> Self {
-        Self { is_wanted, seen: foldhash::HashMap::default() }
-    }
-
-    /// The JSON text of the first member whose name is wanted.
-    pub(crate) fn find(&mut self, object: &'a Object) -> Option<&'a str> {
-        self.seen.get(object.as_json()).copied().unwrap_or_else(|| {
-            let found = object.find(&self.is_wanted);
-            if self.seen.len() < Self::MOST_SEEN {
-                self.seen.insert(object.as_json(), found);
-            }
-            found
-        })
-    }
+    let values = |is_wanted: &dyn Fn(&str) -> bool| {
+        let mut seen = foldhash::HashMap::default();
+        let find = |object: &'a Object| {
+            let found = seen.get(object.as_json()).copied();
+            found.unwrap_or_else(|| {
+                let found = object.find(is_wanted);
+                seen.extend((seen.len() < MOST_SEEN).then_some((object.as_json(), found)));
+                found
+            })
+        };
+        Some(objects.clone().map(find).collect::<Vec<_>>())
+            .filter(|all| all.iter().any(Option::is_some))
+    };
+    values(&|name| name == key).or_else(|| values(&|name| unicase::eq(name, key))).ok_or_else(
+        || {
+            let members = objects.clone().take(100).filter_map(Object::members);
+            let known: Vec<_> = members.flatten().map(|(name, _)| name).collect();
+            did_you_mean(nearest(key, known.iter().map(|name| &**name)))
+        },
+    )
 }
 
 /// What a model is asked about.

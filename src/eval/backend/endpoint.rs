@@ -1,7 +1,5 @@
 //! Calls to a server: headers, deadlines, retries and a limit on the reply.
 
-mod settings;
-
 use std::io::{ErrorKind, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
@@ -10,11 +8,11 @@ use ureq::http::header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, RETRY_AFTER};
 use ureq::http::{self, HeaderMap, HeaderName, HeaderValue, Version};
 use ureq::{Agent, AsSendBody, Timeout};
 
-pub(crate) use self::settings::{Address, EndpointSettings, read_timeout};
+use super::model::{Health, HealthStatus, LARGEST_REPLY, Reply, Request, reply_too_large};
 use super::secrets::Secrets;
-use super::{Health, HealthStatus, LARGEST_REPLY};
 use crate::eval::error::{CallError, CallErrorKind, Scope};
-use crate::eval::metrics::MOST_CONCURRENCY;
+use crate::eval::settings::endpoint::{Address, EndpointSettings};
+use crate::eval::settings::evaluation::MOST_CONCURRENCY;
 
 /// The longest that a server's `Retry-After` may hold a call.
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
@@ -62,8 +60,9 @@ impl Endpoint {
             settings.bearer_token_env.iter().map(|v| (AUTHORIZATION.as_str(), "Bearer ", v));
         let named = settings.headers_from_env.iter().map(|(name, v)| (name.as_str(), "", v));
         for (name, scheme, variable) in named.chain(bearer) {
-            let secret = std::env::var(variable).unwrap_or_default();
-            let secret = secret.trim();
+            let variable = variable.as_str();
+            let secret = std::env::var(variable);
+            let secret = secret.as_deref().map_or("", str::trim);
             let Some(key) = secret.split(' ').next_back().filter(|key| !key.is_empty()) else {
                 return Err(format!("the environment variable {variable} is not set, or is empty"));
             };
@@ -74,8 +73,8 @@ impl Endpoint {
             secrets.add(key);
         }
         let client = |address: &Address| {
-            let deadline = Duration::from_secs_f64(settings.timeout_s);
-            Ok::<_, String>(crate::http::agent(&address.url, deadline, MOST_CONCURRENCY))
+            let deadline = Duration::from_secs_f64(*settings.timeout_s);
+            crate::http::client(&address.url, deadline, MOST_CONCURRENCY).map_err(|e| e.to_string())
         };
         Ok(Self {
             agent: client(&settings.url)?,
@@ -87,6 +86,17 @@ impl Endpoint {
         })
     }
 
+    /// Posts `body` for `request`, and gives what `read` makes of the response.
+    pub(super) fn ask(
+        &self,
+        request: &Request<'_>,
+        body: &str,
+        read: impl FnOnce(&Response) -> Result<Reply, CallError>,
+    ) -> Result<Reply, CallError> {
+        let reply = read(&self.post(body, |time| request.wait(time))?);
+        reply.map_err(|error| CallError { message: self.secrets.hide(&error.message), ..error })
+    }
+
     /// Posts JSON, trying again while that is safe and allowed. `wait` sleeps, and tells whether
     /// the run is still going.
     pub(crate) fn post(
@@ -94,8 +104,8 @@ impl Endpoint {
         body: &str,
         wait: impl Fn(Duration) -> bool,
     ) -> Result<Response, Failure> {
-        let mut backoff = Duration::from_secs_f64(self.settings.retry_backoff_s);
-        for _ in 0..self.settings.max_retries {
+        let mut backoff = Duration::from_secs_f64(*self.settings.retry_backoff_s);
+        for _ in 0..*self.settings.max_retries {
             let result = self.attempt(body);
             let pause = match &result {
                 Err(Failure::NotConnected(_)) => backoff,
@@ -142,7 +152,7 @@ impl Endpoint {
         }
         match read.map_err(|error| Failure::Broken(self.failure(&error.into()).into()))? as u64 {
             ..=LARGEST_REPLY => Ok(Response { headers: head.headers, body: bytes }),
-            _ => Err(Failure::Broken(super::reply_too_large())),
+            _ => Err(Failure::Broken(reply_too_large())),
         }
     }
 
@@ -158,7 +168,7 @@ impl Endpoint {
         }
         let request = request.body(body).map_err(|error| self.failure(&error.into()))?;
         // Just inside the whole call's deadline, so that ureq names the step that ran out of time.
-        let connecting = Some(Duration::from_secs_f64(self.settings.timeout_s * 0.95));
+        let connecting = Some(Duration::from_secs_f64(*self.settings.timeout_s * 0.95));
         let request =
             agent.configure_request(request).max_idle_age(max_idle_age).timeout_resolve(connecting);
         agent.run(request.timeout_connect(connecting).build()).map_err(|error| self.failure(&error))
@@ -169,7 +179,7 @@ impl Endpoint {
             BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, UnexpectedEof,
         };
         let timeout = |what| {
-            let message = format!("no {what} within {} s", self.settings.timeout_s);
+            let message = format!("no {what} within {} s", *self.settings.timeout_s);
             CallError::new(CallErrorKind::Timeout, message)
         };
         let unavailable = |what| {

@@ -4,22 +4,13 @@ use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
-use time::OffsetDateTime;
-use time::macros::format_description;
-
-use crate::eval::checks::Status;
-
-/// The version of each document's format.
-pub(crate) const FORMAT_VERSION: &str = "0.1";
-/// The release of DecGuard whose documents these are.
-const DECGUARD_VERSION: &str = "0.1.1";
 
 /// A value that serializes as an object with these members, in this order.
 macro_rules! object {
     ($($(#[$meta:meta])* $member:ident: $value:expr),+ $(,)?) => {{
         #[allow(non_camel_case_types, reason = "each type parameter is named after its member")]
         mod shape {
-            #[derive(serde::Serialize)]
+            #[derive(Clone, serde::Serialize)]
             pub(super) struct Object<$($member),+> {
                 $($(#[$meta])* pub(super) $member: $member),+
             }
@@ -47,29 +38,13 @@ impl<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)> + Clone> Seriali
     }
 }
 
-/// The clock's time, as documents have it.
-pub(crate) fn now() -> String {
-    let format = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second]+00:00");
-    OffsetDateTime::now_utc().format(format).unwrap_or_default()
+/// The JSON of one of our own values. All have string keys and so serialize; if one did not, its
+/// text would be no JSON, and whoever reads it would say so.
+pub(crate) fn text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_else(|error| error.to_string())
 }
 
-pub(crate) fn exit_code(status: Status) -> u8 {
-    u8::from(status == Status::Fail)
-}
-
-/// The members that every document starts with. `version` is the first one's name.
-pub(crate) fn stamp(version: &'static str, created_at: &str, status: Status) -> impl Serialize {
-    object! {
-        #[serde(flatten)]
-        version: Members([(version, FORMAT_VERSION)]),
-        decguard_version: DECGUARD_VERSION,
-        created_at: created_at,
-        status: status,
-        exit_code: exit_code(status),
-    }
-}
-
-pub(crate) fn write_json(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // A buffer of a known type turns a virtual call for every token into a copy.
     let mut out = BufWriter::with_capacity(1 << 17, out);
     document

@@ -13,7 +13,7 @@ use serde_saphyr::options::NonFiniteFloatPolicy;
 
 use crate::json::{self, Document};
 
-pub(super) fn from_json(text: &str) -> Result<Value, String> {
+pub(crate) fn from_json(text: &str) -> Result<Value, String> {
     let document = Document::parse(text.as_bytes()).map_err(|error| {
         let (line, column) = error.line_and_column(text.as_bytes());
         format!("{} at line {line}, column {column}", error.kind())
@@ -27,7 +27,8 @@ fn json_tree(value: json::Value<'_>) -> Value {
     } else if let Some(array) = value.as_array() {
         array.iter().map(json_tree).collect()
     } else if let Some(number) = value.as_number_text() {
-        as_written(&serde_json::from_str(number).unwrap_or_default(), number.to_owned())
+        let typed = serde_json::from_str(number);
+        typed.map_or_else(|_| number.into(), |typed| as_written(&typed, number.to_owned()))
     } else {
         value.as_str().map_or_else(|| value.as_bool().into(), Value::from)
     }
@@ -41,7 +42,7 @@ fn as_written(typed: &Value, text: String) -> Value {
 
 /// serde gives a scalar's type or its text, never both. So the text is read twice: once for the
 /// shape and the types, then along that shape for the spellings.
-pub(super) fn from_yaml(text: &str) -> Result<Value, String> {
+pub(crate) fn from_yaml(text: &str) -> Result<Value, String> {
     let options = || {
         serde_saphyr::options! {
             // The limits on the whole expansion still hold; one anchor may serve any number of rules.

@@ -6,10 +6,10 @@ use std::fmt::Write;
 
 use compact_str::CompactString;
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::spelling;
-use crate::eval::read::json_fault;
+use crate::data::json_fault;
+use crate::eval::json;
 use crate::json::{Document, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,11 +20,6 @@ pub(crate) enum Style {
     Canonical,
     /// As `Canonical`, with a space after `,` and `:`, and only ASCII.
     Spaced,
-}
-
-/// The JSON of one of our own values, all of which have string keys and so serialize.
-pub(crate) fn of(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
 }
 
 /// Writes `raw` in `style`, if it is strict JSON.
@@ -120,14 +115,14 @@ impl Writer {
 
     fn string(&mut self, text: &str) {
         if self.style == Style::Spaced {
-            for unit in of(&text).encode_utf16() {
+            for unit in json::text(&text).encode_utf16() {
                 match u8::try_from(unit) {
                     Ok(byte @ ..0x7f) => self.out.push(byte.into()),
                     _ => drop(write!(self.out, "\\u{unit:04x}")),
                 }
             }
         } else if text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
-            self.out.push_str(&of(&text));
+            self.out.push_str(&json::text(&text));
         } else {
             self.out.push('"');
             self.out.push_str(text);

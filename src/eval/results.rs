@@ -1,20 +1,20 @@
 //! One answer as documents have it, written and read.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::eval::answer::{Answer, Distribution, Origin, Outcome};
-use crate::eval::backend::BackendInfo;
-use crate::eval::checks::SLACK;
-use crate::eval::decision::{Decision, DecisionType};
-use crate::eval::error::CallError;
-use crate::eval::read::{Entries, Name};
-use crate::eval::render::object;
-use crate::eval::value::Object;
+use super::answer::{Answer, BackendInfo, CallResult, Distribution, Origin};
+use super::decision::{DecisionSpec, DecisionType};
+use super::error::CallError;
+use super::json::object;
+use super::value::Object;
+use crate::data::{Entries, Name};
+use crate::route::SLACK;
 
 /// What all the results in one document share. Each repeats it in JSON, and none in memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Results<'a> {
-    pub(crate) decision: &'a Decision,
+    pub(crate) decision: &'a DecisionSpec,
     pub(crate) backend: &'a BackendInfo,
 }
 
@@ -64,13 +64,13 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// The outcome that a document stores for the request `id`.
+    /// The result that a document stores for the request `id`.
     pub(crate) fn read(
         self,
         id: &str,
         stored: (Option<StoredResult<'_>>, Option<CallError>),
         tolerance: f64,
-    ) -> Result<Outcome, String> {
+    ) -> Result<CallResult, String> {
         match stored {
             (Some(result), None) => self
                 .answer(id, result, tolerance)
@@ -82,7 +82,7 @@ impl<'a> Results<'a> {
     }
 
     fn answer(self, id: &str, stored: StoredResult<'_>, tolerance: f64) -> Result<Answer, String> {
-        let Decision { name, kind, labels } = self.decision;
+        let DecisionSpec { name, kind, labels } = self.decision;
         if (&*stored.case_id, &*stored.decision, stored.decision_type) != (id, name, *kind)
             || !stored.labels.iter().map(|label| &**label).eq(labels.iter())
         {
@@ -105,4 +105,32 @@ impl<'a> Results<'a> {
         });
         Ok(Answer { distribution, latency_ms: stored.latency_ms, origin })
     }
+}
+
+pub(crate) fn disagrees(member: &str) -> String {
+    format!("{member}: does not follow from the report's results; has the file been edited?")
+}
+
+/// Checks that the member at `path` is, rounding aside, what we derive.
+pub(crate) fn check_agreement(
+    path: &str,
+    stored: &Value,
+    derived: &impl Serialize,
+) -> Result<(), String> {
+    fn check(path: &str, stored: &Value, derived: &Value) -> Result<(), String> {
+        match (stored, derived) {
+            (Value::Object(a), Value::Object(b)) if a.len() == b.len() => {
+                b.iter().try_for_each(|(key, b)| check(&format!("{path}.{key}"), &stored[key], b))
+            }
+            (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+                (0..a.len()).try_for_each(|at| check(&format!("{path}[{at}]"), &a[at], &b[at]))
+            }
+            (a, b) if a == b => Ok(()),
+            (a, b) if a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= SLACK) => {
+                Ok(())
+            }
+            _ => Err(disagrees(path)),
+        }
+    }
+    check(path, stored, &serde_json::to_value(derived).map_err(|error| error.to_string())?)
 }

@@ -1,0 +1,185 @@
+//! What each of the three pages leads with, and which cases it shows.
+
+use itertools::Itertools;
+
+use super::frame::{self, Judged, MOST_LABELS, frame};
+use crate::data::wording::{counted, number, percent};
+use crate::eval::answer::CallResult;
+use crate::eval::diff::measure::Match;
+use crate::eval::render::{Content, confusion};
+use crate::eval::{Case, Diff, Distribution, ProductionCheck, Report, Traffic};
+use crate::html::Page;
+use crate::html::plot::{self, BLUE, GREY};
+use crate::html::table::{Cell, Table};
+
+/// The page for an evaluation: accuracy and coverage against the threshold, reliability,
+/// confusion, and the cases that went worst.
+pub fn report(report: &Report) -> Page {
+    let metrics = report.metrics();
+    let (counts, scores) = (&metrics.counts, &metrics.classification);
+    let finding = match scores.accuracy {
+        Some(accuracy) => {
+            let cases = counted(scores.n, "labelled case");
+            format!("The model is right on {} of {cases}", percent(accuracy))
+        }
+        None => format!("The model answered {}, none labelled", counted(counts.succeeded, "case")),
+    };
+    let facts = [
+        ("Accuracy", scores.accuracy.map(percent)),
+        ("Macro F1", scores.macro_f1.map(decimal)),
+        ("Calibration error", metrics.calibration.ece.map(decimal)),
+        ("Coverage", metrics.selective.as_ref().and_then(|s| s.coverage).map(percent)),
+        ("Cases", Some(number(counts.total))),
+        ("Errors", Some(number(counts.errored))),
+    ];
+    let confusion = confusion::table(&scores.confusion, &report.decision().labels, MOST_LABELS);
+    let mut page = frame(&report.outline_with(confusion), &finding, facts);
+    let answers = || report.sides().filter_map(judged);
+    frame::plot(
+        &mut page,
+        ("labelled answers", answers()),
+        None::<std::iter::Empty<_>>,
+        &report.evaluation,
+    );
+    page.tables.extend([frame::mistakes(answers(), report.decision()), errors(report)]);
+    if let Some(properties) = &report.properties {
+        frame::add(&mut page, &properties.failing_pairs(&report.cases));
+    }
+    page
+}
+
+fn judged<'a>((case, result): (&'a Case, &'a CallResult)) -> Option<Judged<'a>> {
+    let answer = result.as_ref().ok()?.distribution();
+    let (label, is_right) = (case.expected, case.expected? == answer.selected());
+    Some(Judged { id: case.id(), input: Some(case.input()), answer, label, is_right })
+}
+
+fn errors(report: &Report) -> Table {
+    Table::new(
+        "Errors",
+        "Cases without an answer.",
+        ["Case", "Input", "Error"],
+        report.results().filter_map(|(case, result)| Some((case, result.err()?))),
+        |(case, error)| {
+            [
+                Cell::text(case.id()),
+                Cell::input(&case.input().text()),
+                Cell::text(&error.to_string()),
+            ]
+        },
+    )
+}
+
+/// The page for a comparison: both models' curves, the shift in each segment, and the answers
+/// that changed for the worse.
+pub fn diff(diff: &Diff<'_>) -> Page {
+    let counts = &diff.counts;
+    let [baseline, candidate] = diff.metrics.each_ref().map(|side| side.classification.accuracy);
+    let changed =
+        format!("{} of {}", number(counts.answer_flips), counted(counts.compared, "answer"));
+    let finding = match baseline.zip(candidate) {
+        Some((before, after)) if before == after => {
+            format!("The candidate changes {changed}, and accuracy stays at {}", percent(after))
+        }
+        Some((before, after)) => {
+            let (before, after) = (percent(before), percent(after));
+            format!("The candidate changes {changed}, and accuracy goes from {before} to {after}")
+        }
+        None => format!("The candidate changes {changed}"),
+    };
+    let facts = [
+        ("Baseline accuracy", baseline.map(percent)),
+        ("Accuracy", candidate.map(percent)),
+        ("Answers changed", diff.shift.answer_flip_rate.map(percent)),
+        ("Newly wrong", Some(number(counts.newly_wrong))),
+        ("Newly right", Some(number(counts.newly_correct))),
+        ("Newly errored", Some(number(counts.newly_errored))),
+    ];
+    let mut page = frame(&diff.outline(), &finding, facts);
+    let answers = || diff.matches.iter().filter_map(|found| judged(found.candidate));
+    let earlier = diff.matches.iter().filter_map(|found| judged(found.baseline));
+    frame::plot(&mut page, ("candidate", answers()), Some(earlier), &diff.candidate.evaluation);
+    let mut confusion = frame::confusion(answers(), diff.candidate.decision());
+    confusion.title = "The candidate's confusion".into();
+    page.tables.extend([confusion, changes(diff)]);
+    page
+}
+
+fn changes(diff: &Diff<'_>) -> Table {
+    // Right answers that were lost come first, and of those the ones now most surely wrong.
+    let harm = |found: &&Match<'_>| {
+        let is_right = |side| judged(side).is_some_and(|judged| judged.is_right);
+        let lost = f64::from(is_right(found.baseline)) - f64::from(is_right(found.candidate));
+        2.0 * lost + found.answers()[1].map_or(0.0, Distribution::confidence)
+    };
+    let changed = diff.matches.iter().filter(|found| found.change().is_some());
+    Table::new(
+        "Changed answers",
+        "Those that were right and no longer are come first.",
+        ["Case", "Input", "Label", "Baseline", "Candidate"],
+        changed.sorted_by(|a, b| harm(b).total_cmp(&harm(a))),
+        |Match { baseline, candidate: (case, result) }| {
+            let report = diff.candidate;
+            [
+                Cell::text(case.id()),
+                Cell::input(&case.input().text()),
+                Cell::or_absent(case.expected().map(|label| Cell::text(report.label(label)))),
+                Cell::text(&report.said(baseline.1)),
+                Cell::text(&report.said(result)),
+            ]
+        },
+    )
+}
+
+/// The page for production records: the curves beside the baseline's, how confidence has drifted,
+/// each segment, and the surest mistakes.
+pub fn check(check: &ProductionCheck<'_>) -> Page {
+    let (metrics, drift) = (&check.metrics, &check.drift);
+    let counts = &metrics.counts;
+    let finding = match metrics.outcomes.accuracy {
+        Some(accuracy) => format!(
+            "The model was right on {} of {} with a known outcome",
+            percent(accuracy),
+            counted(counts.with_correctness, "decision")
+        ),
+        None => format!("Of {}, none has a known outcome", counted(counts.total, "decision")),
+    };
+    let before = check.baseline.as_ref();
+    let facts = [
+        ("Accuracy", metrics.outcomes.accuracy.map(percent)),
+        ("Baseline accuracy", before.and_then(|(_, old)| old.outcomes.accuracy).map(percent)),
+        ("Calibration error", metrics.calibration.scores.ece.map(decimal)),
+        ("Coverage", metrics.threshold.as_ref().and_then(|covered| covered.share).map(percent)),
+        ("Confidence drift", drift.confidence_tv_distance.map(decimal)),
+        ("Records", Some(number(counts.total))),
+    ];
+    let mut page = frame(&check.outline(), &finding, facts);
+    page.notes.extend(check.pooled_models());
+    let (decision, now) = (check.contract.decision(), || answers(check.records));
+    let earlier = before.map(|(records, _)| answers(records));
+    frame::plot(&mut page, ("now", now()), earlier, &check.contract.evaluation);
+    // If every record has an outcome and there is nothing to compare, the counts above say it all.
+    if before.is_some() || counts.with_correctness < counts.total {
+        let old = before.iter().map(|(_, old)| (GREY, "baseline", &*old.confidence.histogram));
+        let series = old.chain([(BLUE, "now", &*metrics.confidence.histogram)]);
+        page.figures.extend(plot::confidence(&series.collect_vec()));
+    }
+    page.tables.extend([frame::confusion(now(), decision), frame::mistakes(now(), decision)]);
+    page
+}
+
+fn answers(records: &Traffic) -> impl Iterator<Item = Judged<'_>> {
+    records.rows.items.iter().filter_map(|record| {
+        Some(Judged {
+            id: &record.id,
+            input: record.input.as_ref(),
+            answer: &record.distribution,
+            label: record.outcome,
+            is_right: record.is_correct?,
+        })
+    })
+}
+
+fn decimal(value: f64) -> String {
+    format!("{value:.3}")
+}
