@@ -56,7 +56,7 @@ pub(super) struct Part {
     pub(super) once_per: OncePer,
     /// Of the exchanges that answered the decisions which this operation requires.
     pub(super) answers: Digest,
-    stem: SmallVec<[u8; 1 + SUBJECT_BYTES + STEM_BYTES + 3]>,
+    stem: Key,
 }
 
 impl Part {
@@ -66,7 +66,7 @@ impl Part {
             .chain_update(operation)
             .chain_update(subject)
             .finalize();
-        let mut stem = SmallVec::from_slice(&[u8::try_from(subject.len()).unwrap_or(u8::MAX)]);
+        let mut stem = Key::from_slice(&[u8::try_from(subject.len()).unwrap_or(u8::MAX)]);
         stem.extend(subject.bytes().take(SUBJECT_BYTES).chain(digest.into_iter().take(STEM_BYTES)));
         Self { operation: operation.into(), once_per, answers, stem }
     }

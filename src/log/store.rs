@@ -31,8 +31,8 @@ pub(super) trait Store {
     fn holds(&mut self, first: u64, limit: usize) -> Result<Vec<Vec<u8>>, LogError>;
 }
 
-/// At most 56 bytes, of any value. Keys sort as their bytes do.
-pub(super) type Key = SmallVec<[u8; 56]>;
+/// At most 64 bytes, of any value. Keys sort as their bytes do.
+pub(super) type Key = SmallVec<[u8; 64]>;
 
 /// The first key after all those that start with `prefix`, which starts with an ASCII letter.
 pub(super) fn end_of(prefix: &[u8]) -> Key {
