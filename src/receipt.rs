@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::json::{
-    Digest, Each, FromJson, IfSome, Json, Literal, ReadError, Stored, Value, Writer, members,
-    serde_through_json,
+    Digest, Each, Form, FromJson, IfSome, Json, Literal, Opening, ReadError, Stored, Value, Writer,
+    members, serde_through_json,
 };
 use crate::policy::{Decision, DecisionError, Policy};
 use crate::record::Record;
@@ -89,7 +89,11 @@ impl Receipt {
         for record in answers {
             claim.record_digests.push(record.digest());
         }
-        Self::of(claim)
+        if claim.conclusion.outcome != Outcome::Act {
+            return Self::of(claim);
+        }
+        let opening = decision.receipt_opening.get_or_init(|| Claim::opening(decision));
+        Self { digest: claim.canonical_digest_after(opening), claim }
     }
 
     #[inline]
@@ -158,6 +162,28 @@ impl Receipt {
 }
 
 impl Claim {
+    /// What the receipts of a decision that acts have in common, which is all that comes before
+    /// their records.
+    #[cold]
+    fn opening(decision: &Decision) -> Opening {
+        let [one, other] = [0, 1].map(|records| {
+            let claim = Self {
+                question_id: decision.id.clone(),
+                policy_digest: decision.digest,
+                record_digests: SmallVec::from_elem(decision.digest, records),
+                conclusion: Conclusion {
+                    outcome: Outcome::Act,
+                    selected: None,
+                    reasons: SmallVec::new(),
+                    next_model: None,
+                },
+                previous: None,
+            };
+            claim.to_form(Form::Canonical)
+        });
+        Opening::shared_by(one, &other)
+    }
+
     fn write_with(&self, digest: Option<&Digest>, out: &mut Writer) {
         members!(out, {
             "object": Literal("curbi.decision-receipt.v1"),

@@ -4,7 +4,7 @@ use smol_str::{SmolStr, ToSmolStr};
 
 use crate::json::Value;
 use crate::normalize::Dialect;
-use crate::record::Provider;
+use crate::record::{Provider, Shape};
 
 /// The ways in which providers lay a request out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,6 +73,14 @@ impl<'d> Sent<'d> {
             Layout::Wrapped => (self.root.get("input")?, "state"),
             Layout::Google | Layout::Openai => (self.root, "input"),
         })
+    }
+
+    #[inline]
+    pub(crate) fn shape(self) -> Shape {
+        match (self.layout, self.questions.and_then(Value::as_array)) {
+            (Layout::Openai, Some(_)) => Shape::Decisions,
+            _ => Shape::Systemone,
+        }
     }
 
     pub(crate) fn has_questions(self) -> bool {

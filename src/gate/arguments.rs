@@ -2,29 +2,28 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
 use super::ActionError;
-use crate::json::{self, AsWritten, Document, JsonErrorKind, Object, Value, Wanted};
+use crate::json::{AsWritten, Document, JsonErrorKind, Object, Serialized, Value, Wanted};
 
 /// A JSON object whose numbers keep every digit. Its `Debug` shows nothing, as arguments may be
 /// customers' text.
 #[derive(Clone, Default)]
-pub struct Arguments(Option<Arc<Document<'static>>>);
+pub struct Arguments(Option<Document<'static>>);
 
 impl Arguments {
     /// What `value` serializes to. A unit struct has no arguments.
+    #[inline]
     pub(crate) fn of(value: &(impl Serialize + ?Sized)) -> Result<Self, ActionError> {
-        let arguments = Self::parse(json::text_of(value))?;
-        if json::is_finite(value) {
-            Ok(arguments)
-        } else {
-            Err(ActionError::Arguments("they hold NaN or an infinity".into()))
+        match Serialized::new(value) {
+            Serialized { text, is_finite: true, .. } => Self::parse(text),
+            _ => Err(ActionError::Arguments("they hold NaN or an infinity".into())),
         }
     }
 
+    #[inline]
     pub(crate) fn parse(json: Vec<u8>) -> Result<Self, ActionError> {
         let document = Document::parse_owned(json, &Wanted::Everything).map_err(|error| {
             ActionError::Arguments(match error.kind() {
@@ -35,13 +34,13 @@ impl Arguments {
         })?;
         match document.root() {
             root if root.is_null() => Ok(Self(None)),
-            root if root.as_object().is_some() => Ok(Self(Some(Arc::new(document)))),
+            root if root.as_object().is_some() => Ok(Self(Some(document))),
             _ => Err(ActionError::Arguments("they have no names; use a struct or a map".into())),
         }
     }
 
     pub(crate) fn text(&self) -> &str {
-        self.0.as_deref().map_or("{}", Document::text)
+        self.0.as_ref().map_or("{}", Document::text)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use time::OffsetDateTime;
 
 use super::binding::Binding;
-use super::examine::{Examined, sort_out};
+use super::examine::Examined;
 use super::progress::{Call, Progress, check_pins};
 use super::{Action, ActionError, Exchange, Plan, Proposal, Ruling, UnusableCause, Verdict, state};
 use crate::ask::{Question, Request};
@@ -178,7 +178,7 @@ impl<A> Consultation<A> {
     }
 
     fn step_up_to(self, most: usize, now: OffsetDateTime) -> Result<Step<A>, ActionError> {
-        let Self { plan, exchanges, .. } = &self;
+        let (plan, exchanges) = (&self.plan, &self.exchanges);
         if let Some((_, guard)) =
             plan.guards.iter().enumerate().find(|&(at, _)| self.question(at).is_none())
         {
@@ -188,17 +188,20 @@ impl<A> Consultation<A> {
             return Err(ActionError::Question { question: guard.decision.id.to_string(), cause });
         }
         let progress = Progress::new(plan, exchanges);
-        let (usable, unusable) = sort_out(progress.standing(), exchanges.len(), plan, now);
-        let records = || usable.iter().flat_map(|exchange| &exchange.records);
-        let calls = progress.calls(records(), &unusable, now);
+        let (mut records, mut unusable) = (Vec::new(), Vec::new());
+        for (index, exchange) in progress.standing() {
+            match exchange.unusable((index, exchanges.len()), plan, now) {
+                Some(fault) => unusable.push(fault),
+                None => records.extend_from_slice(&exchange.records),
+            }
+        }
+        let calls = progress.calls(&records, &unusable, now);
         if calls.is_empty() {
-            let ruling = Ruling::new(plan, self.proposal.clone(), records(), unusable, now);
-            drop(usable);
+            let ruling = Ruling::new(plan, self.proposal, &records, unusable, now);
             return Ok(Step::Done(Verdict::new(self.action, ruling).traced()));
         }
         let requests =
             calls.iter().take(most).map(|call| self.request(call)).collect::<Result<_, _>>()?;
-        drop((usable, progress));
         Ok(Step::Ask(self, requests))
     }
 

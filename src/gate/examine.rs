@@ -1,6 +1,5 @@
 //! Turns one exchange into records, unless it cannot be used for this action.
 
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
@@ -78,50 +77,33 @@ impl Examined {
         self.fault.as_deref().filter(is_failure)
     }
 
-    /// Why it cannot be used `now`: the first cause in the order of [`UnusableCause`].
+    /// Why it cannot be used `now`: the first cause in the order of [`UnusableCause`]. It stands at
+    /// `index` among the host's exchanges.
     #[inline]
-    fn unusable(
+    pub(super) fn unusable(
         &self,
+        (index, among): (usize, usize),
         plan: &Plan,
         now: OffsetDateTime,
-    ) -> Option<(UnusableCause, Option<Vec<SmolStr>>)> {
-        let aged =
-            plan.terms.check_age(self.received_at, now).err().filter(|_| self.failure().is_none());
-        match (aged, &self.fault) {
-            (None, None) => None,
-            (aged, Some(fault)) => {
-                Some((aged.unwrap_or_else(|| fault.cause.clone()), fault.asked.clone()))
-            }
-            (Some(aged), None) => {
-                let asked = self.records.iter().map(Record::question_id);
-                Some((
-                    aged,
-                    Some(
-                        asked.filter(|id| plan.position(id).is_some()).map(SmolStr::new).collect(),
-                    ),
-                ))
-            }
+    ) -> Option<Unusable> {
+        let aged = plan.terms.check_age(self.received_at, now).err();
+        if aged.is_none() && self.fault.is_none() {
+            return None;
         }
+        let (cause, asked) = if let Some(fault) = &self.fault {
+            let cause =
+                aged.filter(|_| self.failure().is_none()).unwrap_or_else(|| fault.cause.clone());
+            (cause, fault.asked.clone())
+        } else {
+            let asked = self
+                .records
+                .iter()
+                .map(Record::question_id)
+                .filter(|id| plan.position(id).is_some());
+            (aged?, Some(asked.map(SmolStr::new).collect()))
+        };
+        Some(Unusable::new(index, among, cause, asked))
     }
-}
-
-/// The exchanges that can be used `now`, and what is wrong with the others. Each comes with its
-/// position among all `among` that the host gave.
-#[inline]
-pub(super) fn sort_out<'e>(
-    examined: impl IntoIterator<Item = (usize, &'e Examined)>,
-    among: usize,
-    plan: &Plan,
-    now: OffsetDateTime,
-) -> (SmallVec<[&'e Examined; 2]>, Vec<Unusable>) {
-    let (mut usable, mut unusable) = (SmallVec::new(), Vec::new());
-    for (index, exchange) in examined {
-        match exchange.unusable(plan, now) {
-            None => usable.push(exchange),
-            Some((cause, asked)) => unusable.push(Unusable::new(index, among, cause, asked)),
-        }
-    }
-    (usable, unusable)
 }
 
 #[inline]
@@ -134,10 +116,10 @@ fn records<'q>(
     let Exchange { provider, request, response, received_at } = exchange;
     let parsed = ParsedExchange::new(request, response, Parts::for_the_gate())
         .map_err(UnusableCause::Malformed)?;
-    let records = (parsed.records(parsed.shape(), provider.clone(), Some(received_at.as_str())))
+    let sent = Sent::new(provider, parsed.request());
+    let records = (parsed.records(sent.shape(), provider.clone(), Some(received_at.as_str())))
         .map_err(UnusableCause::Malformed)?;
 
-    let sent = Sent::new(provider, parsed.request());
     binding.check(sent)?;
     sent.each_question(|id, asked| {
         match plan.position(id).and_then(&wording).and_then(|it| it.difference(asked, sent.layout))

@@ -35,7 +35,6 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::Serialize;
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
@@ -61,10 +60,10 @@ pub(crate) use {
     entry::Entry as GateEntry, entry::OncePer, soft::is_soft, stored_resolution::StoredResolution,
 };
 
-use self::examine::{Examined, sort_out};
+use self::examine::Examined;
 use self::section::Section;
 use crate::ask::{Question, Request};
-use crate::json::{is_finite, text_of};
+use crate::json::Serialized;
 use crate::policy::Policy;
 
 /// Decides whether an action may go ahead, under one policy.
@@ -181,13 +180,10 @@ impl Gate {
         action: A,
         state: &(impl Serialize + ?Sized),
     ) -> Result<Consultation<A>, ActionError> {
-        let text = text_of(state);
-        let consultation = self.consult_json(action, &text)?;
-        // serde_json writes such a number as null, so a text without one needs no second look.
-        if memchr::memmem::find(&text, b"null").is_some() && !is_finite(state) {
-            return Err(ActionError::State("it holds NaN or an infinity".into()));
+        match Serialized::new(state) {
+            Serialized { text, is_finite: true, .. } => self.consult_json(action, text),
+            _ => Err(ActionError::State("it holds NaN or an infinity".into())),
         }
-        Ok(consultation)
     }
 
     /// [`consult`](Self::consult), with the state as JSON text.
@@ -279,8 +275,14 @@ fn rule(
 ) -> Ruling {
     let binding = consultation::binding(plan, &proposal);
     let wording = |guard: usize| plan.guards.get(guard)?.question.as_ref();
-    let examined: SmallVec<[_; 2]> =
-        exchanges.iter().map(|it| Examined::new(it, plan, binding, wording)).collect();
-    let (usable, unusable) = sort_out(examined.iter().enumerate(), exchanges.len(), plan, now);
-    Ruling::new(plan, proposal, usable.iter().flat_map(|exchange| &exchange.records), unusable, now)
+    let (mut records, mut unusable) = (Vec::new(), Vec::new());
+    for (index, exchange) in exchanges.iter().enumerate() {
+        let mut examined = Examined::new(exchange, plan, binding, wording);
+        match examined.unusable((index, exchanges.len()), plan, now) {
+            Some(fault) => unusable.push(fault),
+            None if records.is_empty() => records = examined.records,
+            None => records.append(&mut examined.records),
+        }
+    }
+    Ruling::new(plan, proposal, &records, unusable, now)
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Terms;
@@ -11,6 +10,7 @@ use crate::ask::Question;
 use crate::json::Digest;
 use crate::policy::Decision;
 use crate::record::Record;
+use crate::route::answers_to;
 use crate::text::same;
 
 #[derive(Debug)]
@@ -30,9 +30,6 @@ pub(crate) struct Guard {
     /// That wording's digest, which is all that a log keeps of it.
     pub(crate) question_digest: Option<Digest>,
 }
-
-/// The records that answer one guard's question.
-pub(super) type Answers<'r> = SmallVec<[&'r Record; 2]>;
 
 impl Plan {
     /// `guard` gives a required decision's guard, with no operations yet.
@@ -70,14 +67,24 @@ impl Plan {
         }
     }
 
-    /// For each guard, the records that answer it.
+    /// What `judge` makes of each guard, given the records that answer it.
     #[inline]
-    pub(super) fn answers<'r>(
-        &self,
-        records: impl IntoIterator<Item = &'r Record>,
-    ) -> SmallVec<[Answers<'r>; 2]> {
-        let mut answers: SmallVec<[Answers<'r>; 2]> =
-            self.guards.iter().map(|_| Answers::new()).collect();
+    pub(super) fn each_guard<'p, T>(
+        &'p self,
+        records: &[Record],
+        mut judge: impl FnMut(&'p Arc<Guard>, &[&Record]) -> T,
+    ) -> Vec<T> {
+        /// Up to this many guards, a search for each is quicker than a table.
+        const FEW: usize = 8;
+
+        if self.guards.len() <= FEW {
+            return self
+                .guards
+                .iter()
+                .map(|guard| judge(guard, &answers_to(&guard.decision, records)))
+                .collect();
+        }
+        let mut answers = vec![Vec::new(); self.guards.len()];
         for record in records {
             if let Some(list) =
                 self.position(record.question_id()).and_then(|at| answers.get_mut(at))
@@ -85,6 +92,6 @@ impl Plan {
                 list.push(record);
             }
         }
-        answers
+        self.guards.iter().zip(&answers).map(|(guard, answers)| judge(guard, answers)).collect()
     }
 }

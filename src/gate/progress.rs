@@ -71,9 +71,9 @@ impl<'p, 'e> Progress<'p, 'e> {
     }
 
     /// What is still to be asked, given the usable exchanges' `records`.
-    pub(super) fn calls<'r>(
+    pub(super) fn calls(
         &self,
-        records: impl IntoIterator<Item = &'r Record>,
+        records: &[Record],
         unusable: &[Unusable],
         now: OffsetDateTime,
     ) -> Vec<Call<'p>> {
@@ -90,10 +90,9 @@ impl<'p, 'e> Progress<'p, 'e> {
         }
 
         let (mut calls, mut with_room) = (Vec::<Call<'p>>::new(), HashMap::default());
-        for (position, (guard, answers)) in
-            self.plan.guards.iter().zip(self.plan.answers(records)).enumerate()
-        {
-            let pin = match self.needs(position, guard, &answers, now) {
+        let needs = self.plan.each_guard(records, |guard, answers| self.needs(guard, answers, now));
+        for (position, (guard, needs)) in self.plan.guards.iter().zip(needs).enumerate() {
+            let pin = match needs {
                 Needs::Answer(pin) if !cut_short.contains(&guard.decision.id) => pin,
                 Needs::Answer(_) | Needs::Nothing => continue,
                 Needs::NoMoreCalls => return Vec::new(),
@@ -110,13 +109,7 @@ impl<'p, 'e> Progress<'p, 'e> {
         calls
     }
 
-    fn needs(
-        &self,
-        position: usize,
-        guard: &'p Guard,
-        answers: &[&Record],
-        now: OffsetDateTime,
-    ) -> Needs<'p> {
+    fn needs(&self, guard: &'p Guard, answers: &[&Record], now: OffsetDateTime) -> Needs<'p> {
         let decision = &*guard.decision;
         let voter = if answers.is_empty() {
             let first = decision.consensus.as_ref().and_then(|rule| rule.models.first());
@@ -131,8 +124,8 @@ impl<'p, 'e> Progress<'p, 'e> {
                 None => return Needs::Nothing,
             }
         };
-        let failures =
-            self.failures.get(&(position, voter.map(|pin| pin.model.as_str()))).map_or(0, |&n| n);
+        let seat = seat(self.plan, &decision.id, voter.map(|pin| pin.model.as_str()));
+        let failures = seat.and_then(|seat| self.failures.get(&seat).copied()).unwrap_or(0);
         let pin = voter.or_else(|| decision.pins.get(failures)).or_else(|| decision.pins.last());
         pin.filter(|_| failures < ATTEMPTS).map_or(Needs::Nothing, Needs::Answer)
     }

@@ -60,25 +60,21 @@ pub(crate) struct Proposal {
 impl Ruling {
     /// The one way to rule: routes every guard over the `records` of the usable exchanges.
     #[inline]
-    pub(crate) fn new<'r>(
+    pub(crate) fn new(
         plan: &Arc<Plan>,
         proposal: Proposal,
-        records: impl IntoIterator<Item = &'r Record>,
+        records: &[Record],
         unusable: Vec<Unusable>,
         now: OffsetDateTime,
     ) -> Self {
-        let answers = plan.answers(records);
-        let guards = plan
-            .guards
-            .iter()
-            .zip(&answers)
-            .map(|(guard, answers)| GuardRuling::new(guard, answers, now));
+        let guards =
+            plan.each_guard(records, |guard, answers| GuardRuling::new(guard, answers, now));
         let mut ruling = Self {
             plan: Arc::clone(plan),
             proposal,
             now,
             next: Next::Refuse,
-            guards: guards.collect(),
+            guards,
             unusable,
             resolution: None,
             logged: None,

@@ -1,79 +1,11 @@
 //! Between serde and JSON text, so that each type is read by one parser and written by one writer.
 
-use std::{fmt, io};
+use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
-use serde_json::ser::Formatter;
 
-use super::{Document, Form, Json, MAX_BYTES, MAX_DEPTH, Value, Verbatim, Writer, number};
-
-/// The JSON text of any value. Writing stops as soon as it passes a limit or fails, and leaves a
-/// text that the parser refuses for that very reason.
-pub(crate) fn text_of<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
-    let mut text = Bounded(Vec::with_capacity(1000));
-    if value.serialize(&mut serde_json::Serializer::with_formatter(&mut text, Depth(0))).is_err() {
-        text.0.push(0);
-    }
-    text.0
-}
-
-struct Bounded(Vec<u8>);
-
-impl io::Write for Bounded {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
-    }
-
-    #[inline]
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.0.len() + bytes.len() > MAX_BYTES {
-            self.0.resize(MAX_BYTES, 0);
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        self.0.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Stops a value that nests without end before it overflows the stack.
-struct Depth(usize);
-
-impl Depth {
-    fn open(&mut self, out: &mut (impl io::Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
-        self.0 += 1;
-        out.write_all(bracket)?;
-        if self.0 > MAX_DEPTH { Err(io::ErrorKind::InvalidData.into()) } else { Ok(()) }
-    }
-
-    fn close(&mut self, out: &mut (impl io::Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
-        self.0 = self.0.saturating_sub(1);
-        out.write_all(bracket)
-    }
-}
-
-impl Formatter for Depth {
-    fn begin_array<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open(out, b"[")
-    }
-
-    fn end_array<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.close(out, b"]")
-    }
-
-    fn begin_object<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open(out, b"{")
-    }
-
-    fn end_object<W: io::Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.close(out, b"}")
-    }
-}
+use super::{Document, Form, Json, MAX_DEPTH, Value, Verbatim, Writer, number};
 
 /// Gives serde a type's JSON: as data in a format for people, and as one string in a binary
 /// format, which may not describe itself.

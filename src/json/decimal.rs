@@ -65,7 +65,7 @@ impl Json for Decimal {
         out.raw(if self.is_negative { b"-" } else { b"" });
         out.raw(&self.digits);
         out.raw(b"e");
-        out.raw(smol_str::ToSmolStr::to_smolstr(&self.exponent).as_bytes());
+        out.raw(itoa::Buffer::new().format(self.exponent).as_bytes());
     }
 }
 

@@ -68,8 +68,10 @@ impl Node {
 
 impl Document<'static> {
     /// Parses a text, and keeps it.
+    #[inline]
     pub(crate) fn parse_owned(bytes: Vec<u8>, wanted: &Wanted) -> Result<Self, JsonError> {
-        let Document { unescaped, nodes, .. } = Document::parse_part(&bytes, wanted, MAX_BYTES)?;
+        let Document { unescaped, nodes, .. } =
+            Parser::parse(&bytes, wanted, MAX_BYTES, &mut TrailingHash::idle())?;
         let text = String::from_utf8(bytes).map_err(|error| not_utf8(error.as_bytes()))?;
         Ok(Self { text: text.into(), unescaped, nodes })
     }

@@ -64,17 +64,23 @@ pub(super) fn is_in_text_form(text: &[u8]) -> bool {
 /// Writes a number as `JSON.stringify` does.
 #[inline]
 pub(super) fn write(out: &mut Vec<u8>, number: f64) {
-    // Two decimals are what most vendors send, and need no search for the shortest digits.
+    // Most probabilities and amounts have two decimals, and need no search for the shortest digits.
     if number == 0.0 || number == 1.0 {
         return out.push(b'0' + u8::from(number == 1.0));
     }
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "checked below")]
-    let hundredths = (number * 100.0 + 0.5) as u8;
-    if hundredths >= 100 || f64::from(hundredths) / 100.0 != number {
+    let hundredths = (number * 100.0 + 0.5) as u32;
+    if f64::from(hundredths) / 100.0 != number {
         return write_any(out, number);
     }
-    out.extend_from_slice(&[b'0', b'.', b'0' + hundredths / 10, b'0' + hundredths % 10]);
-    out.truncate(out.len() - usize::from(hundredths.is_multiple_of(10)));
+    let (whole, part) = (hundredths / 100, (hundredths % 100) as u8);
+    if whole == 0 {
+        out.push(b'0');
+    } else {
+        out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
+    }
+    out.extend_from_slice(&[b'.', b'0' + part / 10, b'0' + part % 10]);
+    out.truncate(out.len() - usize::from(part.is_multiple_of(10)) - 2 * usize::from(part == 0));
 }
 
 fn write_any(out: &mut Vec<u8>, number: f64) {

@@ -79,7 +79,8 @@ impl Utf16Order {
     }
 }
 
-fn compare(a: &[u8], b: &[u8]) -> Ordering {
+#[inline]
+pub(super) fn compare(a: &[u8], b: &[u8]) -> Ordering {
     match a.iter().zip(b).find(|(a, b)| a != b) {
         Some((&a, &b)) => weight(a).cmp(&weight(b)),
         None => a.len().cmp(&b.len()),

@@ -145,7 +145,11 @@ pub(super) fn push_code_point(out: &mut Vec<u8>, code: u32) {
 /// Writes a string as `JSON.stringify` does: only quotes, backslashes and controls are escaped.
 #[inline(always)]
 pub(super) fn write(out: &mut Vec<u8>, text: &[u8]) {
-    if !(write_short::<8>(out, text) || write_short::<4>(out, text)) {
+    if !(write_short::<8>(out, text)
+        || write_short::<4>(out, text)
+        || write_short::<2>(out, text)
+        || write_short::<1>(out, text))
+    {
         write_any(out, text);
     }
 }

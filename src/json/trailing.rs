@@ -23,7 +23,31 @@ pub(super) struct TrailingHash {
     due: usize,
 }
 
+/// The whole blocks that many texts start with, hashed once.
+#[derive(Debug)]
+pub(crate) struct Opening {
+    pub(super) text: Vec<u8>,
+    hasher: Hasher,
+}
+
+impl Opening {
+    /// What two texts share, from their start.
+    pub(crate) fn shared_by(mut text: Vec<u8>, other: &[u8]) -> Self {
+        let shared = text.iter().zip(other).take_while(|(a, b)| a == b).count();
+        text.truncate(shared - shared % BLOCK);
+        let mut hasher = Hasher::default();
+        hasher.update_blocks(Array::slice_as_chunks(&text).0);
+        Self { text, hasher }
+    }
+}
+
 impl TrailingHash {
+    /// One for a text that starts with `opening`.
+    #[inline]
+    pub(super) fn after(opening: &Opening) -> Self {
+        Self { hasher: opening.hasher.clone(), due: opening.text.len() + BLOCK }
+    }
+
     #[inline]
     pub(super) fn new() -> Self {
         Self { hasher: Hasher::default(), due: BLOCK }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::trailing::TrailingHash;
+use super::trailing::{Opening, TrailingHash};
 use super::{Digest, Utf8, Utf16Order, in_member_order};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +46,19 @@ pub(crate) trait Json {
         let mut out = Writer { bytes, form: Form::Canonical, hash: TrailingHash::new() };
         self.write(&mut out);
         out.hash.finish(&out.bytes)
+    }
+
+    /// The same digest, sooner if the canonical form starts with `opening`.
+    #[inline]
+    fn canonical_digest_after(&self, opening: &Opening) -> Digest {
+        let bytes = Vec::with_capacity(self.size_hint());
+        let mut out = Writer { bytes, form: Form::Canonical, hash: TrailingHash::after(opening) };
+        self.write(&mut out);
+        if out.bytes.starts_with(&opening.text) {
+            out.hash.finish(&out.bytes)
+        } else {
+            Digest::of_bytes(&out.bytes)
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::error::{Fault, Malformed, Side};
-use crate::json::{self, Document, Form, Json, Wanted};
+use crate::json::{self, Document, Form, Json, Serialized, Wanted};
 use crate::record::Binding;
 
 /// A request or a response: its raw bytes, a parsed value, or both.
@@ -21,7 +21,12 @@ pub struct Body<'a>(Content<'a>);
 enum Content<'a> {
     Bytes(Cow<'a, [u8]>),
     Value(Cow<'a, [u8]>),
-    Both { bytes: &'a [u8], value: Cow<'a, [u8]> },
+    /// A value whose text is its canonical form, as a `serde_json::Value`'s nearly always is.
+    Canonical(Vec<u8>),
+    Both {
+        bytes: &'a [u8],
+        value: Cow<'a, [u8]>,
+    },
 }
 
 impl<'a> Body<'a> {
@@ -41,7 +46,8 @@ impl<'a> Body<'a> {
     /// The order of a choice's options is part of the record, and `serde_json::Value` sorts its
     /// members: the same request may give another receipt as a `Value` than it did as bytes.
     pub fn value(value: &(impl Serialize + ?Sized)) -> Self {
-        Self(Content::Value(json::text_of(value).into()))
+        let Serialized { text, is_canonical, .. } = Serialized::new(value);
+        Self(if is_canonical { Content::Canonical(text) } else { Content::Value(text.into()) })
     }
 
     /// The raw bytes, and the value that the host parsed from them. The record comes from the
@@ -63,6 +69,7 @@ impl<'a> Body<'a> {
     pub(crate) fn text(&self) -> &[u8] {
         match &self.0 {
             Content::Bytes(text) | Content::Value(text) => text,
+            Content::Canonical(text) => text,
             Content::Both { bytes, .. } => bytes,
         }
     }
@@ -70,21 +77,23 @@ impl<'a> Body<'a> {
     /// Parses and digests the body. At least what is `wanted` is built.
     #[inline(always)]
     pub(super) fn parse_and_digest(&self, side: Side, wanted: &Wanted) -> Parsed<'_> {
-        match &self.0 {
-            Content::Bytes(bytes) => from_bytes(bytes, side, wanted),
-            Content::Value(value) => from_value(value, side),
-            Content::Both { bytes, value } => from_both(bytes, value, side),
-        }
+        let (text, to_bytes): (&[u8], _) = match &self.0 {
+            Content::Bytes(bytes) => (bytes, true),
+            Content::Canonical(text) => (text, false),
+            Content::Value(value) => return from_value(value, side),
+            Content::Both { bytes, value } => return from_both(bytes, value, side),
+        };
+        from_text(text, to_bytes, side, wanted)
     }
 }
 
 type Parsed<'b> = Result<(Document<'b>, Binding), Malformed>;
 
 #[inline(always)]
-fn from_bytes<'b>(bytes: &'b [u8], side: Side, wanted: &Wanted) -> Parsed<'b> {
+fn from_text<'b>(bytes: &'b [u8], to_bytes: bool, side: Side, wanted: &Wanted) -> Parsed<'b> {
     let (document, digest) = Document::parse_and_digest(bytes, wanted)
         .map_err(|error| Malformed::not_json(side, error, bytes))?;
-    Ok((document, Binding { digest, to_bytes: true }))
+    Ok((document, Binding { digest, to_bytes }))
 }
 
 fn from_value(value: &[u8], side: Side) -> Parsed<'_> {
@@ -94,7 +103,7 @@ fn from_value(value: &[u8], side: Side) -> Parsed<'_> {
 }
 
 fn from_both<'b>(bytes: &'b [u8], value: &[u8], side: Side) -> Parsed<'b> {
-    let (document, binding) = from_bytes(bytes, side, &Wanted::Everything)?;
+    let (document, binding) = from_text(bytes, true, side, &Wanted::Everything)?;
     if document.to_form(Form::Canonical) != parse(value, side)?.to_form(Form::Canonical) {
         return Err(Fault::Disagree(side).into());
     }
@@ -110,7 +119,7 @@ impl fmt::Debug for Body<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (source, size) = match &self.0 {
             Content::Bytes(bytes) => ("bytes", bytes.len()),
-            Content::Value(text) => ("value", text.len()),
+            Content::Value(_) | Content::Canonical(_) => ("value", self.text().len()),
             Content::Both { bytes, .. } => ("both", bytes.len()),
         };
         write!(f, "Body::{source}({size} bytes)")

@@ -81,14 +81,6 @@ impl<'b> ParsedExchange<'b> {
         self.response.0.root()
     }
 
-    /// The shape that the request has.
-    pub(crate) fn shape(&self) -> Shape {
-        match self.request().get("questions").and_then(Value::as_array) {
-            Some(_) => Shape::Decisions,
-            None => Shape::Systemone,
-        }
-    }
-
     pub(crate) fn records(
         &self,
         shape: Shape,

@@ -1,5 +1,7 @@
 //! Checks one decision, member by member, in the order in which faults are reported.
 
+use std::sync::OnceLock;
+
 use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
@@ -74,6 +76,7 @@ fn check(id: &str, decision: Value<'_>) -> Result<Decision, Rule> {
         operations: operations.unwrap_or_default(),
         digest: compiled.canonical_digest(),
         compiled: text,
+        receipt_opening: OnceLock::new(),
     })
 }
 

@@ -1,11 +1,13 @@
 //! One compiled decision. Only compiling makes one, so its values need no further checks.
 
+use std::sync::OnceLock;
+
 use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 use super::Pin;
-use crate::json::Digest;
+use crate::json::{Digest, Opening};
 use crate::text::same;
 use crate::word::words;
 
@@ -29,6 +31,8 @@ pub(crate) struct Decision {
     /// The decision with its defaults, in text form.
     pub(crate) compiled: String,
     pub(crate) digest: Digest,
+    /// How the receipt of every answer that it acts on starts. The first such receipt works it out.
+    pub(crate) receipt_opening: OnceLock<Opening>,
 }
 
 words! {

@@ -6,6 +6,7 @@ use curbi_decisions::{
     Body, Digest, MAX_BYTES, MalformedKind, Provider, Side, normalize_decisions,
     normalize_systemone,
 };
+use proptest::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -138,4 +139,69 @@ fn many_answers_may_come_in_any_order() {
         (records[0].selected(), records[0].probability("option 31")),
         (Some("option 31"), Some(31.0))
     );
+}
+
+/// Every form that serde has, with members in and out of order.
+#[derive(Debug, Clone, serde::Serialize)]
+enum Anything {
+    Unit,
+    Whole(i128, u64, i8),
+    Floats {
+        wide: f64,
+        narrow: f32,
+    },
+    Letters(char, String),
+    Maybe(Option<()>),
+    ByNumber(std::collections::BTreeMap<i32, bool>),
+    #[serde(untagged)]
+    List(Vec<Anything>),
+    #[serde(untagged)]
+    ByName(std::collections::BTreeMap<String, Anything>),
+    #[serde(untagged)]
+    Amount(f64),
+}
+
+fn anything() -> impl Strategy<Value = Anything> {
+    const TEXT: &str = "[a-b\"\\\\\n !\u{e9}\u{e000}\u{1f600}]{0,3}";
+    let leaf = prop_oneof![
+        Just(Anything::Unit),
+        any::<(i128, u64, i8)>().prop_map(|(a, b, c)| Anything::Whole(
+            a >> (c & 127),
+            b >> (c & 63),
+            c
+        )),
+        any::<(f64, f32)>().prop_map(|(wide, narrow)| Anything::Floats { wide, narrow }),
+        (any::<char>(), TEXT).prop_map(|(letter, text)| Anything::Letters(letter, text)),
+        any::<Option<()>>().prop_map(Anything::Maybe),
+        prop::collection::btree_map(-3..12, any::<bool>(), 0..3).prop_map(Anything::ByNumber),
+        (0..5_000_000_000_u64, 0..10_i32)
+            .prop_map(|(cents, shift)| Anything::Amount((cents >> (3 * shift)) as f64 / 100.0)),
+    ];
+    leaf.prop_recursive(3, 8, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Anything::List),
+            prop::collection::btree_map(TEXT, inner, 0..4).prop_map(Anything::ByName),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::support::seeded(2000))]
+
+    #[test]
+    fn a_value_means_what_serde_json_writes_for_it(more in anything()) {
+        #[derive(serde::Serialize)]
+        struct Response { answers: serde_json::Value, more: Anything }
+
+        let response = Response { answers: json!({"q": {"noul": 1, "type": "noul"}}), more };
+        let text = serde_json::to_vec(&response)?;
+        prop_assert_eq!(answer(Body::value(&response))?[0].response_digest(), curbi_decisions::Digest::of_json(&text)?);
+    }
+
+    #[test]
+    fn an_amount_is_written_as_javascript_writes_it(cents in 0..5_000_000_000_u64, shift in 0..32) {
+        let amount = (cents >> shift) as f64 / 100.0;
+        let digest = curbi_decisions::Digest::of_json(format!("{amount:e}").as_bytes())?;
+        prop_assert_eq!(digest, curbi_decisions::Digest::of_bytes(amount.to_string().as_bytes()));
+    }
 }
