@@ -104,6 +104,8 @@ mod manual {
     mod flow {}
     #[doc = include_str!("../docs/ledger.md")]
     mod ledger {}
+    #[doc = include_str!("../docs/gate.md")]
+    mod gate {}
     #[doc = include_str!("../docs/log.md")]
     mod log {}
     #[doc = include_str!("../docs/recipes.md")]
