@@ -107,7 +107,13 @@ impl Case {
         let proposal =
             self.proposal(entry, &self.plan.terms)?.ok_or(ReadError::Member("arguments"))?;
         let records = self.records.iter().flatten();
-        Ok(Ruling::new(&self.plan, proposal, records, entry.unusable.clone(), entry.now()))
+        Ok(Ruling::new(
+            &self.plan,
+            proposal,
+            &records.cloned().collect::<Vec<_>>(),
+            entry.unusable.clone(),
+            entry.now(),
+        ))
     }
 
     /// The entry's action under `terms`, unless they limit an argument that the log does not have.

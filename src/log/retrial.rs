@@ -59,7 +59,16 @@ impl Retrial {
             case.records.iter().flatten().filter(|it| plan.position(it.question_id()).is_some());
         let records: Vec<_> = asked.filter(is_fresh).collect();
         let now = first_in_force(plan, entry.now(), clock);
-        Ok(Ok(Self { ruling: Ruling::new(plan, proposal, records, unusable, now), is_checked }))
+        Ok(Ok(Self {
+            ruling: Ruling::new(
+                plan,
+                proposal,
+                &records.into_iter().cloned().collect::<Vec<_>>(),
+                unusable,
+                now,
+            ),
+            is_checked,
+        }))
     }
 }
 
