@@ -79,6 +79,12 @@ pub enum LogError {
         /// The number of its last entry.
         last_entry: u64,
     },
+    /// The index must be rebuilt, and the chain is not intact. Nothing is permitted meanwhile.
+    #[error(
+        "cannot rebuild the index: {0}; restore the file, or keep it as evidence with `curbi log rotate`, \
+         and forget its permits with `curbi log index LOG --without-archives`"
+    )]
+    BrokenChain(Fault),
     /// No file of the log carries the chain on from this one.
     #[error(
         "{}: is no archive of this log, or a later archive is missing; name them all, uncompressed",
@@ -138,7 +144,7 @@ impl LogError {
     /// The evidence, if the log could be read and is not intact.
     pub fn fault(&self) -> Option<&Fault> {
         match self {
-            Self::Fault(fault) => Some(fault),
+            Self::Fault(fault) | Self::BrokenChain(fault) => Some(fault),
             _ => None,
         }
     }

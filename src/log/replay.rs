@@ -93,6 +93,8 @@ struct Past {
     unseen: Option<u64>,
     /// Up to this entry, replay may know things that writers did not.
     forgotten: Option<u64>,
+    /// Whether those may include a withdrawal, which format 1 has none of.
+    has_forgetting: bool,
 }
 
 impl Past {
@@ -109,6 +111,7 @@ impl Past {
             Some(Event::Withdrawal(made)) => self.effects.add_withdrawal(&made, link.after.entries),
             Some(Event::Forgetting(made)) => {
                 self.forgotten = self.forgotten.max(Some(made.through));
+                self.has_forgetting = true;
             }
             _ => {}
         }
@@ -147,7 +150,7 @@ impl Past {
                 || logged.is_none() && due <= self.forgotten
         };
         let withdrawals_agree = logged.withdrawn == due.withdrawn
-            || if logged.withdrawn.is_some() { self.unseen } else { self.forgotten }.is_some();
+            || if logged.withdrawn.is_some() { self.unseen.is_some() } else { self.has_forgetting };
         let is_right = agree(logged.earlier_permit, due.earlier_permit)
             && agree(logged.earlier_rejection, due.earlier_rejection)
             && withdrawals_agree;

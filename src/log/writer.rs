@@ -51,7 +51,16 @@ impl Log {
     ///
     /// See [`open`](Self::open).
     pub fn open_existing(path: impl AsRef<Path>) -> Result<Self, LogError> {
-        Self::start(Location::parse(path.as_ref())?.settled(false)?, Arc::new(|_| {}))
+        Self::open_existing_reporting(path, |_| {})
+    }
+
+    /// For the command, which says when it mends a log.
+    #[doc(hidden)]
+    pub fn open_existing_reporting(
+        path: impl AsRef<Path>,
+        on_torn: impl FnMut(&Path) + Send + 'static,
+    ) -> Result<Self, LogError> {
+        Self::start(Location::parse(path.as_ref())?.settled(false)?, on_torn)
     }
 
     /// Like [`open`](Self::open), and tells `on_torn` each file to which a torn line is moved: now,
@@ -64,18 +73,21 @@ impl Log {
         path: impl AsRef<Path>,
         on_torn: impl FnMut(&Path) + Send + 'static,
     ) -> Result<Self, LogError> {
+        Self::start(Location::parse(path.as_ref())?.settled(true)?, on_torn)
+    }
+
+    fn start(
+        location: Location,
+        on_torn: impl FnMut(&Path) + Send + 'static,
+    ) -> Result<Self, LogError> {
         let on_torn = Mutex::new(on_torn);
-        let report = move |aside: &Path| {
+        let on_torn: OnTorn = Arc::new(move |aside: &Path| {
             // It is busy only if the process was forked during a report.
             if let Ok(mut on_torn) = on_torn.try_lock() {
                 // Were the host's callback to end the log's thread, every verdict would wait for ever.
                 drop(catch_unwind(AssertUnwindSafe(|| on_torn(aside))));
             }
-        };
-        Self::start(Location::parse(path.as_ref())?.settled(true)?, Arc::new(report))
-    }
-
-    fn start(location: Location, on_torn: OnTorn) -> Result<Self, LogError> {
+        });
         let worker = Worker::start(&location, &on_torn)?.into();
         let log = Self { location: location.into(), on_torn, worker };
         log.call(|store| store.check()).wait()?;

@@ -5,11 +5,15 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::thread;
+use std::time::UNIX_EPOCH;
 
+use curbi_decisions::log::Log;
+use curbi_decisions::stream::Line;
 use serde_json::Value;
 
 use crate::support::{
-    Desk, STREAM, Stream, assert_has, case, feed, many, members, stderr, stdout, sure, to_lines,
+    Desk, STREAM, Stream, assert_has, case, feed, gate, many, members, stderr, stdout, sure,
+    to_lines,
 };
 
 /// Enough entries that a writer brings the index up to date.
@@ -59,6 +63,35 @@ fn an_index_that_cannot_be_trusted_is_rebuilt() {
     }
     fs::remove_file(desk.path("log.index")).unwrap();
     assert_remembers(&desk);
+}
+
+#[test]
+fn damage_inside_the_indexs_pages_hides_no_permit() {
+    let desk = Desk::with_entries(2 * MANY);
+    desk.curbi("log index log").success();
+    let (log, good, gate) = (desk.read("log"), index(&desk), gate());
+    let subjects = ["A-0", "A-77", "A-159"];
+    let cases = subjects.map(sure);
+    let places = |subject: &'static [u8]| {
+        good.windows(subject.len()).enumerate().filter(move |it| it.1 == subject)
+    };
+    for (at, _) in subjects.map(str::as_bytes).into_iter().flat_map(places) {
+        // The key's first letter, its subject, a digest and the entry's number; up, and down.
+        for (at, byte) in [(at - 2, 0), (at, 0xff), (at + 8, 0), (at + 25, 0xff), (at + 35, 0x7f)] {
+            let mut damaged = good.clone();
+            damaged[at.min(good.len() - 1)] = byte;
+            desk.write("log", &log);
+            desk.write("log.index", damaged);
+            let log = Log::open(desk.location()).unwrap();
+            let judged = |case: &Value| {
+                Line::parse(case.to_string().as_bytes()).authorize(&gate, UNIX_EPOCH.into())
+            };
+            let verdicts: Vec<_> =
+                cases.iter().map(|case| log.submit(judged(case).unwrap())).collect();
+            let named = verdicts.into_iter().map(|it| it.wait().unwrap().ruling().earlier_permit());
+            assert!(named.eq([1, 78, 160].map(Some)), "byte {at}");
+        }
+    }
 }
 
 #[test]
@@ -172,6 +205,7 @@ fn a_changed_line_stops_a_rebuild_and_is_named() {
     fs::remove_file(desk.path("log.index")).unwrap();
     let run = feed(desk.command(STREAM), to_lines(&[sure("A-3")])).code(2).stdout("");
     assert_has(&stderr(&run), "line 9: the line does not match its hash");
+    assert_has(&stderr(&run), "`curbi log rotate`");
 
     desk.curbi("log rotate log evidence").success();
     desk.curbi("log index log --without-archives").success();

@@ -9,21 +9,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::RwLockReadGuard;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, params};
+use sha2::{Digest as _, Sha256};
 use tempfile::TempPath;
 
 use super::disk::{copy_access, next_to, replace, with_suffix};
 use super::locked::{Locked, Place};
 use crate::log::chain::Link;
-use crate::log::store::{Effects, Key, Mark, Marks, end_of};
+use crate::log::store::{Effects, Key, Mark, Marks};
 use crate::log::{Head, LogError, fork};
 
 /// An index of another version is rebuilt. It must change whenever the ledger's keys do.
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 
 const TABLES: &str = "
     CREATE TABLE covered (version INTEGER, entries INTEGER, hash BLOB, bytes INTEGER);
-    CREATE TABLE marks (key BLOB PRIMARY KEY, entry INTEGER, at INTEGER) WITHOUT ROWID;
+    CREATE TABLE marks (key BLOB PRIMARY KEY, entry INTEGER, at INTEGER, sum INTEGER) WITHOUT ROWID;
     CREATE TABLE holds (entry INTEGER PRIMARY KEY, line BLOB);
     INSERT INTO covered VALUES (0, 0, NULL, 0);";
 
@@ -101,18 +102,28 @@ impl Index {
         })?)
     }
 
+    /// A search that a damaged row has misled ends beside that row, and so does one for the row
+    /// itself. So the rows on both sides are checked before anything is taken to be absent.
     pub(super) fn marks(&mut self, prefixes: &[Key]) -> Result<Marks, IndexError> {
         // Outside a transaction, each query would look at the file afresh.
         let reading = self.connection.transaction()?;
-        let mut query =
-            reading.prepare("SELECT key, entry, at FROM marks WHERE key >= ? AND key < ?")?;
-        let mut marks = Marks::default();
+        let mut before = reading.prepare("SELECT * FROM marks WHERE key < ? ORDER BY key DESC")?;
+        let mut onwards = reading.prepare("SELECT * FROM marks WHERE key >= ? ORDER BY key")?;
+        let (mut marks, mut next_key) = (Marks::default(), Key::new());
         for prefix in prefixes {
-            let mut rows = query.query([prefix.as_slice(), &end_of(prefix)])?;
-            while let Some(row) = rows.next()? {
-                let mark = Mark { entry: row.get::<_, i64>(1)?.cast_unsigned(), at: row.get(2)? };
-                marks.0.insert(row.get::<_, Vec<u8>>(0)?.into(), mark);
+            // The last search has shown that there is nothing more before the next key.
+            if next_key > *prefix && !next_key.starts_with(prefix) {
+                continue;
             }
+            before.query([prefix.as_slice()])?.next()?.map(checked).transpose()?;
+            let mut rows = onwards.query([prefix.as_slice()])?;
+            next_key = loop {
+                match rows.next()?.map(checked).transpose()? {
+                    Some((key, mark)) if key.starts_with(prefix) => marks.0.insert(key, mark),
+                    Some((key, _)) => break key,
+                    None => return Ok(marks),
+                };
+            };
         }
         Ok(marks)
     }
@@ -148,9 +159,14 @@ impl Index {
     pub(super) fn add(&mut self, effects: &Effects, end: Place) -> Result<(), IndexError> {
         let writing = self.connection.transaction()?;
         {
-            let mut put = writing.prepare("REPLACE INTO marks VALUES (?, ?, ?)")?;
+            let mut put = writing.prepare("REPLACE INTO marks VALUES (?, ?, ?, ?)")?;
             for (key, mark) in &effects.marks.0 {
-                put.execute(params![key.as_slice(), mark.entry.cast_signed(), mark.at])?;
+                put.execute(params![
+                    key.as_slice(),
+                    mark.entry.cast_signed(),
+                    mark.at,
+                    checksum(key, *mark)
+                ])?;
             }
             let mut open = writing.prepare("REPLACE INTO holds VALUES (?, ?)")?;
             let mut close = writing.prepare("DELETE FROM holds WHERE entry = ?")?;
@@ -168,6 +184,20 @@ impl Index {
         )?;
         Ok(writing.commit()?)
     }
+}
+
+/// SQLite notices damage to a page's structure, but not to the values in it.
+fn checked(row: &Row<'_>) -> Result<(Key, Mark), IndexError> {
+    let key = Key::from_slice(row.get_ref(0)?.as_blob().map_err(IndexError::unusable)?);
+    let mark = Mark { entry: row.get::<_, i64>(1)?.cast_unsigned(), at: row.get(2)? };
+    let is_intact = row.get::<_, i32>(3)? == checksum(&key, mark);
+    is_intact.then_some((key, mark)).ok_or_else(|| IndexError::unusable("a mark was changed"))
+}
+
+fn checksum(key: &Key, Mark { entry, at }: Mark) -> i32 {
+    let hasher = Sha256::new_with_prefix(key).chain_update(entry.to_be_bytes());
+    let [a, b, c, d, ..]: [u8; 32] = hasher.chain_update(at.to_be_bytes()).finalize().into();
+    i32::from_be_bytes([a, b, c, d])
 }
 
 fn path_of(log: &Path) -> PathBuf {

@@ -25,15 +25,20 @@ pub enum Archives<'p> {
 
 /// Rebuilds the index of the file at `log`, and returns what it now covers. Writers wait meanwhile.
 ///
-/// A writer does this by itself, unless an archive has been moved.
+/// A writer does this by itself, unless an archive has been moved. `on_torn` is told where a torn
+/// last line was put.
 ///
 /// # Errors
 ///
 /// If an archive is missing, or is not this log's, or the chain is not intact. The old index then stays.
-pub fn rebuild_index(log: impl AsRef<Path>, archives: Archives<'_>) -> Result<Verified, LogError> {
+pub fn rebuild_index(
+    log: impl AsRef<Path>,
+    archives: Archives<'_>,
+    mut on_torn: impl FnMut(&Path),
+) -> Result<Verified, LogError> {
     let Location::File(log) = Location::parse(log.as_ref())?;
     let log = resolved(&log)?;
-    let mut log = Locked::open(&log, &mut |_| {})?;
+    let mut log = Locked::open(&log, &mut on_torn)?;
     let named = match archives {
         Archives::All(named) => return rebuild(&log, needed(&log, named)?),
         Archives::Only(named) => named,
@@ -53,7 +58,10 @@ pub fn rebuild_index(log: impl AsRef<Path>, archives: Archives<'_>) -> Result<Ve
 }
 
 pub(super) fn from_archives_at_hand(log: &Locked<'_>) -> Result<(), LogError> {
-    rebuild(log, needed(log, &[])?).map(drop)
+    match rebuild(log, needed(log, &[])?) {
+        Err(LogError::Fault(fault)) => Err(LogError::BrokenChain(fault)),
+        rebuilt => rebuilt.map(drop),
+    }
 }
 
 /// The archives back to the chain's start, or as far as the chain says that it has forgotten.

@@ -40,7 +40,7 @@ pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotati
     old.sync()?;
     match with_index(&old, &mut Tail::default(), |index, tail| tail.save(index, &old)) {
         // With no index to keep up, there is nothing that a rotation could lose.
-        Ok(()) | Err(LogError::MissingArchive { .. } | LogError::Fault(_)) => {}
+        Ok(()) | Err(LogError::MissingArchive { .. } | LogError::BrokenChain(_)) => {}
         Err(error) => return Err(error),
     }
 

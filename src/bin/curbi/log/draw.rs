@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use curbi_decisions::log::{DrawOptions, History, Log};
+use curbi_decisions::log::{DrawOptions, History};
 use time::OffsetDateTime;
 
 use super::instant;
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let sheet = if let Some(size) = args.size {
         let mut options = DrawOptions::new(&args.question, size);
         (options.since, options.archives) = (args.since, args.archive.clone());
-        let (draw, sheet) = Log::open_existing(&args.log)?.draw(&options)?;
+        let (draw, sheet) = super::open_existing(&args.log)?.draw(&options)?;
         terminal::note(format_args!("drew {} of {}", draw.entries.len(), draw.among));
         sheet
     } else {

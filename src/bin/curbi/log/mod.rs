@@ -74,6 +74,11 @@ pub fn open(path: &Path) -> Result<Log> {
     Ok(Log::open_reporting(path, note_torn)?)
 }
 
+/// Opens a log for the commands that start none.
+pub fn open_existing(path: &Path) -> Result<Log> {
+    Ok(Log::open_existing_reporting(path, note_torn)?)
+}
+
 fn note_torn(aside: &Path) {
     terminal::note(format_args!(
         "note: the log's last line was torn, as by a crash, and is set aside in {}",

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use curbi_decisions::log::Log;
 
 use crate::terminal::{self, Status};
 
@@ -19,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let log = Log::open_existing(&args.log)?;
+    let log = super::open_existing(&args.log)?;
     let (mut is_empty, mut failure) = (true, None);
     terminal::print(|out| {
         let mut holds =

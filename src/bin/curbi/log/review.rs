@@ -53,7 +53,7 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 
 pub fn run(args: &Args) -> Result<Status> {
     let arguments = args.arguments.as_deref().map(read_json).transpose()?;
-    let log = Log::open_existing(&args.log)?;
+    let log = super::open_existing(&args.log)?;
     match record(&log, args, arguments.as_ref().map_or("{}", |json| json.get())) {
         Ok(told) => {
             // It is recorded, and the status must say so even if nothing can be printed.
