@@ -242,6 +242,12 @@ impl Ruling {
         self.logged.as_ref().map(|logged| &logged.objections)
     }
 
+    /// The digest by which a log finds a repeat, unless that is the arguments' own.
+    #[cfg(feature = "log")]
+    pub(crate) fn repeat_digest(&self) -> Option<Digest> {
+        super::terms::repeat_digest(self.subject(), &self.proposal.arguments)
+    }
+
     #[cfg(feature = "log")]
     pub(crate) fn plan(&self) -> &Arc<Plan> {
         &self.plan

@@ -192,13 +192,26 @@ impl Terms {
     /// type or a guarded function has one and a stream's line has none, yet it is the same action.
     pub(crate) fn arguments_digest(&self, subject: &str, arguments: &Arguments) -> Digest {
         let names = || self.subject_at.iter().flatten().filter_map(|place| place.tokens().last());
-        let repeats =
-            |name: &str, value| is_subject(value, subject) && names().any(|own| own == name);
-        let told =
-            arguments.iter().filter(|&(name, value)| !value.is_null() && !repeats(name, value));
-        Written(|out| out.object(told.clone().map(|(name, value)| (name, Exact(value)))))
-            .canonical_digest()
+        digest_without(arguments, |name, value| {
+            is_subject(value, subject) && names().any(|own| own == name)
+        })
     }
+}
+
+/// The digest by which a log finds a repeat. It leaves the subject out under any name, so that two
+/// hosts which name it differently, or a change of `subject_at`, do not make one action two. That is
+/// too loose for an approval, where `{"keep": subject}` must not pass for `{"delete": subject}`.
+#[cfg(feature = "log")]
+pub(super) fn repeat_digest(subject: &str, arguments: &Arguments) -> Option<Digest> {
+    let is_in_them = arguments.iter().any(|(_, value)| is_subject(value, subject));
+    is_in_them.then(|| digest_without(arguments, |_, value| is_subject(value, subject)))
+}
+
+fn digest_without(arguments: &Arguments, is_left_out: impl Fn(&str, Value<'_>) -> bool) -> Digest {
+    let told =
+        arguments.iter().filter(|&(name, value)| !value.is_null() && !is_left_out(name, value));
+    Written(|out| out.object(told.clone().map(|(name, value)| (name, Exact(value)))))
+        .canonical_digest()
 }
 
 /// For each argument, the strictest limit that no entry on the way to it sets anew.

@@ -134,7 +134,7 @@ impl Comparison {
         unseen: Option<u64>,
     ) -> Option<Deed> {
         let Retrial { mut ruling, is_checked } = retrial;
-        let deed = Deed { arguments: entry.arguments_digest(), ..Deed::of_ruling(&ruling) };
+        let deed = Deed::of_ruling(&ruling, entry.repeat_digest());
         let logged = Objections { withdrawn: None, ..entry.objections.clone() };
         // Without their arguments, the actions of format 1 cannot be told apart.
         if deed.arguments.is_some() {

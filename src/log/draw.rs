@@ -176,7 +176,7 @@ fn rank(entry: &Entry, salt: &[u8]) -> [u8; 16] {
         hasher.update((text.len() as u64).to_be_bytes());
         hasher.update(text);
     }
-    entry.arguments_digest().inspect(|digest| hasher.update(digest.as_bytes()));
+    entry.repeat_digest().inspect(|digest| hasher.update(digest.as_bytes()));
     let digest = hasher.finalize();
     std::array::from_fn(|index| digest.get(index).copied().unwrap_or(0))
 }

@@ -26,6 +26,7 @@ static ENTRY: LazyLock<Wanted> = LazyLock::new(|| {
         "unusable",
         "over_limit",
         "arguments_digest",
+        "repeat_digest",
         "permitted",
         "next",
         "next_before",
@@ -86,7 +87,8 @@ pub(super) struct Bound {
     pub(super) gate: Box<[u8]>,
     /// The JSON of the arguments that were disclosed.
     pub(super) arguments: String,
-    pub(super) arguments_digest: Digest,
+    arguments_digest: Digest,
+    repeat_digest: Option<Digest>,
 }
 
 #[derive(Debug, Clone)]
@@ -179,6 +181,11 @@ impl Entry {
     /// The digest of all its arguments. Format 1 has none.
     pub fn arguments_digest(&self) -> Option<Digest> {
         self.bound.as_ref().map(|bound| bound.arguments_digest)
+    }
+
+    /// The digest by which its repeats are found.
+    pub(super) fn repeat_digest(&self) -> Option<Digest> {
+        self.bound.as_ref().map(|bound| bound.repeat_digest.unwrap_or(bound.arguments_digest))
     }
 
     /// What the host was told to do.
@@ -287,6 +294,7 @@ impl Bound {
             gate: stored.required("gate", Value::embedded)?.into(),
             arguments: text(stored.required("arguments", Value::embedded)?)?,
             arguments_digest: stored.required("arguments_digest", Value::parsed)?,
+            repeat_digest: stored.optional("repeat_digest", Value::parsed)?,
         })
     }
 }

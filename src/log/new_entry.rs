@@ -12,7 +12,7 @@ use super::same::Deed;
 use crate::gate::{
     GuardRuling, Next, Objections, OverLimit, Resolution, Ruling, Timestamp, Unusable,
 };
-use crate::json::{Each, IfSome, Json, Verbatim, Writer, members};
+use crate::json::{Digest, Each, IfSome, Json, Verbatim, Writer, members};
 
 impl NewVerdict {
     pub(super) fn of(ruling: &Ruling) -> Result<Self, LogError> {
@@ -21,8 +21,10 @@ impl NewVerdict {
         }
         let now = Timestamp::from(ruling.now());
         now.as_str().parse::<Timestamp>().map_err(|_| LogError::Time)?;
-        let deed = Deed::of_ruling(ruling);
-        let draft = Draft::new(&NewEntry { ruling, now, deed: &deed });
+        let arguments_digest = ruling.arguments_digest();
+        let repeat_digest = ruling.repeat_digest().filter(|digest| *digest != arguments_digest);
+        let deed = Deed::of_ruling(ruling, repeat_digest.or(Some(arguments_digest)));
+        let draft = Draft::new(&NewEntry { ruling, now, arguments_digest, repeat_digest });
         draft.check_size()?;
         Ok(Self {
             draft,
@@ -57,7 +59,8 @@ impl NewVerdict {
 struct NewEntry<'r> {
     ruling: &'r Ruling,
     now: Timestamp,
-    deed: &'r Deed,
+    arguments_digest: Digest,
+    repeat_digest: Option<Digest>,
 }
 
 impl Json for NewEntry<'_> {
@@ -80,7 +83,8 @@ impl Json for NewEntry<'_> {
             "inputs": Each(ruling.guards().iter().map(NewInput)),
             "gate": ruling.terms(),
             "arguments": Verbatim(&ruling.disclosed_arguments()),
-            "arguments_digest": self.deed.arguments,
+            "arguments_digest": self.arguments_digest,
+            "repeat_digest": IfSome(self.repeat_digest),
             "resolution": ruling.resolution(),
         });
     }

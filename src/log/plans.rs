@@ -99,7 +99,7 @@ impl Spelling {
 impl Case {
     pub(super) fn deed(&self, entry: &Entry) -> Deed {
         let records = |guard: usize| self.records.get(guard).map(Vec::as_slice);
-        Deed::new(&self.plan, entry.subject(), entry.arguments_digest(), records)
+        Deed::new(&self.plan, entry.subject(), entry.repeat_digest(), records)
     }
 
     /// What the gate makes of it, before any resolution and before the ledger.

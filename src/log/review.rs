@@ -26,7 +26,7 @@ static REVIEW: LazyLock<Wanted> = LazyLock::new(|| {
         "note",
         "operation",
         "subject",
-        "arguments_digest",
+        "repeat_digest",
         "under",
         "labels",
     ];
@@ -147,7 +147,7 @@ impl Review {
             Some(Part::new(part.get("operation")?.as_str()?, once_per, &subject, answers))
         };
         let deed = Deed {
-            arguments: Some(stored.required("arguments_digest", Value::parsed)?),
+            arguments: Some(stored.required("repeat_digest", Value::parsed)?),
             parts: stored
                 .required("under", |parts| parts.as_array()?.iter().map(part).collect())?,
         };
@@ -231,7 +231,7 @@ impl Json for Review {
             "operation": self.operation,
             "subject": self.subject,
             "arguments": Verbatim(&self.arguments),
-            "arguments_digest": self.deed.arguments,
+            "repeat_digest": self.deed.arguments,
             "under": Each(&self.deed.parts),
             "labels": Each(&self.labels),
         });

@@ -43,7 +43,7 @@ impl Fate {
 /// An action as the ledger knows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Deed {
-    /// None in format 1, whose permits match any arguments.
+    /// The digest by which repeats are found. None in format 1, whose permits match any arguments.
     pub(super) arguments: Option<Digest>,
     /// Its own operation, then those that it includes.
     pub(super) parts: SmallVec<[Part; 1]>,
@@ -105,9 +105,9 @@ impl Deed {
         Self { arguments, parts: parts.collect() }
     }
 
-    pub(super) fn of_ruling(ruling: &Ruling) -> Self {
+    pub(super) fn of_ruling(ruling: &Ruling, arguments: Option<Digest>) -> Self {
         let records = |guard: usize| ruling.guards().get(guard).map(GuardRuling::records);
-        Self::new(ruling.plan(), ruling.subject(), Some(ruling.arguments_digest()), records)
+        Self::new(ruling.plan(), ruling.subject(), arguments, records)
     }
 
     /// The keys that record its fate.

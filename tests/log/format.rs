@@ -1,4 +1,4 @@
-//! Files of format 1 must open, whole, in every later release. Never write these again.
+//! Files of formats 1 and 2 must open, whole, in every later release. Never write these again.
 
 use std::fs;
 
@@ -9,8 +9,13 @@ use crate::support::{Desk, assert_has, claim, members, rechained, stderr, stdout
 const AGAINST: &str = "--checkpoint checkpoint.json --key test-only.key.pub";
 
 fn format_1() -> Desk {
+    stored("format-1")
+}
+
+fn stored(folder: &str) -> Desk {
     let desk = Desk::new();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/log/format-1")).unwrap() {
+    for file in fs::read_dir(format!("{}/tests/log/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    {
         let file = file.unwrap();
         fs::copy(file.path(), desk.path(file.file_name().to_str().unwrap())).unwrap();
     }
@@ -81,6 +86,50 @@ fn a_stored_key_signs_the_stored_checkpoint_again() {
     let verified = Reader::open([desk.path("signed")]).unwrap().verify().unwrap();
     let signed = Checkpoint::sign(&verified, &key, stored.signed_at().instant());
     assert_eq!(signed.to_json() + "\n", desk.read("checkpoint.json"));
+}
+
+#[test]
+fn every_kind_of_format_2_is_read_and_heeded() {
+    let desk = stored("format-2");
+    assert_eq!(desk.verified(&format!("archive.jsonl log {AGAINST}")), 8);
+    desk.curbi("log replay archive.jsonl log").success();
+    let story = stdout(&desk.curbi("log show archive.jsonl log").success());
+    for kind in ["PERMITTED", "APPROVED", "REJECTED", "DREW", "LABELLED", "WITHDREW", "FORGOT"] {
+        assert_has(&story, kind);
+    }
+    assert_eq!(desk.pending(), [5, 6, 8]);
+
+    // The digests in the lines must still be those that this release makes.
+    let replies = desk.append(&[
+        claim("paid", 1),
+        claim("approved", 500),
+        claim("rejected", 101),
+        claim("new", 1),
+    ]);
+    let whys =
+        ["permitted in entry 2", "permitted in entry 3", "person in entry 4", "has been withdrawn"];
+    replies
+        .iter()
+        .zip(whys)
+        .for_each(|(reply, why)| assert_has(&reply["explanation"].to_string(), why));
+    desk.write("arguments.json", r#"{"cents": 1}"#);
+    desk.curbi("log review log 5 approve --by dana --arguments arguments.json").success();
+}
+
+#[test]
+fn a_checkpoint_shows_that_any_kind_of_line_was_cut_off() {
+    let desk = stored("format-2");
+    let lines = desk.lines("log");
+    for kept in 1..lines.len() {
+        desk.write("signed", lines[..=kept].concat());
+        desk.write(
+            "checkpoint.json",
+            stdout(&desk.curbi("log checkpoint signed --key test-only.key")),
+        );
+        desk.write("cut", lines[..kept].concat());
+        desk.verified(&format!("archive.jsonl signed {AGAINST}"));
+        assert!(desk.fault(&format!("archive.jsonl cut {AGAINST}"))["line"].is_null());
+    }
 }
 
 #[test]

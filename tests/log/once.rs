@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::thread;
 
+use curbi_decisions::log::Log;
+use curbi_decisions::{Gate, Request, SimpleAction};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -13,6 +15,7 @@ use crate::support::{
 in_each_store!(
     the_same_action_is_permitted_once,
     arguments_are_the_same_by_value,
+    the_subject_among_the_arguments_makes_no_other_action,
     once_per_subject_stops_a_claim_in_parts,
     once_per_answer_needs_a_new_answer,
     a_permit_counts_under_what_its_operation_includes,
@@ -20,6 +23,7 @@ in_each_store!(
     holds_do_not_count_but_name_an_earlier_permit,
     subjects_are_told_apart_whatever_they_hold,
     racing_processes_permit_each_action_once,
+    deciding_logs_its_verdict,
 );
 
 /// Which of the cases are permitted, each judged by a process of its own and then all in one batch.
@@ -72,6 +76,24 @@ fn arguments_are_the_same_by_value(desk: &Desk) {
         writer.reply()["permitted"].clone()
     });
     assert_eq!(permitted, [true, false, true, true, true]);
+}
+
+fn the_subject_among_the_arguments_makes_no_other_action(desk: &Desk) {
+    let named = |name: &str| {
+        let mut case = claim("A-1", 5);
+        case["arguments"][name] = "A-1".into();
+        case
+    };
+    let replies = desk.append(&[named("order_id"), named("order"), claim("A-1", 5)]);
+    assert_eq!(members(&replies, "permitted"), [true, false, false]);
+
+    let approve = |case: Value| {
+        desk.write("arguments.json", case["arguments"].to_string());
+        desk.curbi("log review LOG 2 approve --by dana --arguments arguments.json")
+    };
+    approve(named("order_id")).code(1);
+    approve(named("order")).success();
+    desk.assert_replays();
 }
 
 fn once_per_subject_stops_a_claim_in_parts(desk: &Desk) {
@@ -176,4 +198,24 @@ fn racing_processes_permit_each_action_once(desk: &Desk) {
         assert_eq!((&entry["subject"], &entry["next"]), (&reply["subject"], &reply["next"]));
     }
     desk.assert_replays();
+}
+
+fn deciding_logs_its_verdict(desk: &Desk) {
+    let read =
+        |name| std::fs::read(format!("{}/examples/refund/{name}.json", env!("CARGO_MANIFEST_DIR")));
+    let (gate, log) =
+        (Gate::from_json(read("policy").unwrap()).unwrap(), Log::open(desk.location()).unwrap());
+    let refund = SimpleAction::new("billing.refund", "A-1").with_arguments(&json!({"cents": 5}));
+    let (state, now) =
+        (json!({"message": "Cracked."}), time::macros::datetime!(2026-11-07 04:00 UTC));
+
+    let first = log.decide(&gate, refund.clone(), &state, now, |_| read("sure")).unwrap();
+    assert!(first.is_permitted());
+    let second =
+        log.decide_async(&gate, refund, &state, now, move |_: Request| async move { read("sure") });
+    drop((log, gate));
+    let second =
+        tokio::runtime::Runtime::new().unwrap().block_on(async { tokio::spawn(second).await });
+    let ruling = second.unwrap().unwrap().ruling().clone();
+    assert_eq!((ruling.entry(), ruling.earlier_permit()), (Some(2), Some(1)));
 }

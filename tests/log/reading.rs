@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Desk, NOW, assert_has, case, members, policy, printed, rechained, stderr, stdout, sure,
+    Desk, NOW, assert_has, case, claim, later, members, policy, printed, rechained, stderr, stdout,
+    sure,
 };
 
 /// A sure permit, a close one, a doubt, a fraud and an answer that is too old.
@@ -90,6 +91,31 @@ fn replay_needs_no_policy_and_finds_a_verdict_that_does_not_follow() {
     desk.write("log", rechained(&lines));
     let report = printed(&desk.curbi("log replay log --json").code(1));
     assert_eq!(members(report["differences"].as_array().unwrap(), "entry"), [1, 2, 4, 5]);
+}
+
+#[test]
+fn replay_finds_what_the_ledger_would_not_have_allowed() {
+    let desk = Desk::new();
+    let unsure = case("B-1", 0.8, 0.01);
+    desk.append(&[sure("A-1"), sure("A-1"), unsure.clone(), unsure, case("C-1", 0.97, 0.99)]);
+    desk.curbi("log review log 3 approve --by dana").success();
+    let lines = desk.lines("log");
+    let repeat = r#"false,"next":"ask_person","next_before":"proceed","earlier_permit":1"#;
+    let review = |of: &str| lines[5].replace(r#""entry":3"#, &format!(r#""entry":{of}"#));
+    let forgeries = [
+        (1, lines[1].replace(repeat, r#"true,"next":"proceed""#), "already permitted in entry 1"),
+        (0, lines[0].replace(r#"true,"next":"proceed""#, repeat), "no earlier line bears out"),
+        (6, review("4"), "permitted since, under entry 3"),
+        (6, review("3"), "awaited none"),
+        (5, review("5"), "awaited none"),
+        (5, lines[5].replace("B-1", "B-2"), "of another action"),
+    ];
+    for (at, forged, what) in forgeries {
+        let mut lines = lines.clone();
+        lines.splice(at..lines.len().min(at + 1), [forged]);
+        desk.write("forged", rechained(&lines));
+        assert_has(&stdout(&desk.curbi("log replay forged").code(1)), what);
+    }
 }
 
 fn under(desk: &Desk, change: impl FnOnce(&mut Value)) -> Value {
@@ -192,4 +218,51 @@ fn entries_that_cannot_be_judged_are_counted_apart() {
 
     let renamed = serde_json::from_str(&policy().to_string().replace("refund", "repay")).unwrap();
     assert_eq!(under(&desk, |policy| *policy = renamed)["unknown_operation"], 5);
+}
+
+#[test]
+fn what_a_log_cannot_show_gets_no_all_clear() {
+    type Change = fn(&mut Value);
+    let changes: [(Change, &str, u64); 4] = [
+        (
+            |policy| policy["gate"]["refund"]["max_answer_age_seconds"] = 99_999.into(),
+            "unusable",
+            1,
+        ),
+        (|policy| policy["gate"]["refund"]["subject_at"] = "/state/id".into(), "unchecked", 4),
+        (|policy| policy["questions"]["fraud"] = json!({"type": "noul"}), "unchecked", 4),
+        (|policy| policy["gate"]["refund"]["at_most"] = json!({"cents": 1}), "undisclosed", 5),
+    ];
+    let desk = a_day();
+    for (change, kind, count) in changes {
+        assert_eq!(under(&desk, change)[kind], count, "{kind}");
+    }
+
+    let desk = Desk::new();
+    desk.change_policy(|policy| policy["questions"]["fraud"] = json!({"type": "noul"}));
+    desk.append(&[sure("A-1")]);
+    let reworded = json!({"type": "noul", "instructions": "Is it a newsletter?"});
+    assert_eq!(under(&desk, |policy| policy["questions"]["fraud"] = reworded)["other_wording"], 1);
+}
+
+#[test]
+fn another_policys_limits_and_once_per_apply() {
+    let desk = Desk::new();
+    desk.change_policy(|policy| policy["gate"]["refund"]["at_most"] = json!({"cents": 100}));
+    desk.append(&[claim("A-1", 50), claim("A-1", 60), claim("A-2", 150), later(&claim("A-1", 50))]);
+    desk.curbi("log replay log --policy policy.json").success();
+    let changed = |member: &str, value: Value, direction: &str| {
+        let report = under(&desk, |policy| {
+            policy["gate"]["refund"]["at_most"] = json!({"cents": 100});
+            policy["gate"]["refund"][member] = value;
+        });
+        assert_eq!(report["unchanged"], 3);
+        let (reason, group) =
+            report[direction]["by_reason"].as_object().unwrap().iter().next().unwrap();
+        format!("{reason} {}", group["examples"][0]["entry"])
+    };
+    assert_eq!(changed("at_most", json!({"cents": 55}), "now_held"), "over_limit 2");
+    assert_eq!(changed("at_most", json!({"cents": 150}), "now_permitted"), "over_limit 3");
+    assert_eq!(changed("once_per", json!("subject"), "now_held"), "repeat 2");
+    assert_eq!(changed("once_per", json!("answer"), "now_permitted"), "repeat 4");
 }

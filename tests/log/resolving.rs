@@ -7,10 +7,11 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use curbi_decisions::flow::{Case, Resolver, Settings};
+use curbi_decisions::flow::{Case, Resolver, Settings, is_soft};
 use curbi_decisions::log::{Log, Reader};
+use curbi_decisions::stream::Line;
 use curbi_decisions::{Body, Exchange, Next, Provider, SimpleAction};
 use serde_json::{Value, json};
 
@@ -102,6 +103,34 @@ fn resolved() -> (Desk, Vec<Value>) {
     let seen = [stdout(&run), stderr(&run), desk.read("log"), flow.calls().concat()].concat();
     assert!(!seen.contains(KEY) && !seen.contains("hunter2"));
     (desk, from_lines(&stdout(&run)))
+}
+
+#[test]
+fn flows_permit_counts_and_overrides_no_objection() {
+    let (desk, flow) = (Desk::new(), Flow::new(|| {}));
+    desk.append(&[sure("paid"), case("rejected", 0.85, 0.01)]);
+    desk.curbi("log review log 2 reject --by dana").success();
+    let cases = [
+        doubtful("new", "REACH"),
+        sure("new"),
+        doubtful("paid", "REACH"),
+        doubtful("rejected", "REACH"),
+    ];
+    let run = feed(flow.command(&desk, &format!("{STREAM} --resolve")), to_lines(&cases)).success();
+    let replies = from_lines(&stdout(&run));
+    assert_eq!(members(&replies, "next"), ["proceed", "ask_person", "ask_person", "ask_person"]);
+    assert_eq!((flow.calls().len(), desk.pending()), (3, vec![4, 5, 6]));
+    desk.curbi("log review log 5 approve --by dana").success();
+    desk.assert_replays();
+}
+
+#[test]
+fn a_logged_hold_is_not_soft() {
+    let desk = Desk::new();
+    let line = doubtful("A-1", "REACH").to_string();
+    let verdict = Line::parse(line.as_bytes()).authorize(&gate(), UNIX_EPOCH.into()).unwrap();
+    assert!(is_soft(verdict.ruling()));
+    assert!(!is_soft(Log::open(desk.location()).unwrap().submit(verdict).wait().unwrap().ruling()));
 }
 
 #[test]

@@ -4,11 +4,14 @@ use std::thread;
 
 use assert_cmd::assert::Assert;
 use curbi_decisions::log::{Entry, Log, LogError, Refusal, Reviewer};
-use curbi_decisions::{Action, Judge, Next, SimpleAction, Verdict};
+use curbi_decisions::stream::Line;
+use curbi_decisions::{Action, Gate, Judge, Next, SimpleAction, Verdict};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Desk, STREAM, Stream, assert_has, case, claim, from_lines, in_each_store, later, members,
+    Desk, NOW, STREAM, Stream, assert_has, case, claim, from_lines, in_each_store, later, members,
     stderr, stdout, sure,
 };
 
@@ -24,6 +27,7 @@ in_each_store!(
     every_pending_hold_is_listed_in_order,
     a_host_gets_a_permit_for_its_own_type,
     a_task_awaits_its_review,
+    a_random_history_follows_a_plain_model,
 );
 
 fn unsure(subject: &str) -> Value {
@@ -244,4 +248,83 @@ fn a_task_awaits_its_review(desk: &Desk) {
         let pending = tokio::spawn(log.pending_async(0, 10)).await.unwrap().unwrap();
         assert!(pending.iter().map(Entry::subject).eq(["A-3"]));
     });
+}
+
+/// What happened to an action, in a model of the ledger that keeps a list and searches it.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Permitted,
+    Refused,
+    Rejected,
+    /// With its number.
+    Held(u64),
+}
+
+fn a_random_history_follows_a_plain_model(desk: &Desk) {
+    let scopes = ["subject", "action", "answer"];
+    let gates = scopes.map(|once_per| {
+        desk.change_policy(|policy| policy["gate"]["refund"]["once_per"] = once_per.into());
+        Gate::from_json(desk.read("policy.json")).unwrap()
+    });
+    let logs = [(); 2].map(|()| Log::open(desk.location()).unwrap());
+    let (mut random, dana) = (StdRng::seed_from_u64(2027), Reviewer::new("dana"));
+    // An action is its subject, its amount and its answer, and a scope compares the first few of those.
+    let mut history: Vec<([u64; 3], usize, Fate)> = Vec::new();
+    let mut outcomes = std::collections::BTreeSet::new();
+    for step in 0..400 {
+        let log = &logs[random.random_range(0..2)];
+        let holds = history.iter().enumerate().filter(|(_, it)| matches!(it.2, Fate::Held(_)));
+        let hold = holds.map(|(at, it)| (at, *it)).nth_back(random.random_range(0..3));
+        if let Some((at, (action, scope, Fate::Held(entry)))) =
+            hold.filter(|_| random.random_bool(0.3))
+        {
+            let mut since = history[at..].iter().filter(|it| it.0[..=scope] == action[..=scope]);
+            let is_clear = since.all(|it| matches!(it.2, Fate::Held(_)));
+            let refund = SimpleAction::new("refund", action[0].to_string())
+                .with_arguments(&json!({"cents": action[1]}));
+            let is_approved = log.approve(entry, refund, &dana).is_ok();
+            assert_eq!(is_approved, is_clear, "step {step}");
+            if !is_approved {
+                log.reject(entry, &dana).unwrap();
+            }
+            outcomes.insert(if is_approved { "approved" } else { "rejected" });
+            history.remove(at);
+            history.push((
+                action,
+                scope,
+                if is_approved { Fate::Permitted } else { Fate::Rejected },
+            ));
+            continue;
+        }
+        let action = [
+            step / 12 + random.random_range(0..2),
+            random.random_range(100..102),
+            random.random_range(0..4),
+        ];
+        let scope = random.random_range(0..3);
+        let (eligible, fraud) = [(0.97, 0.01), (0.98, 0.01), (0.8, 0.01), (0.97, 0.99)]
+            [usize::try_from(action[2]).unwrap()];
+        let mut line = case(&action[0].to_string(), eligible, fraud);
+        line["arguments"] = json!({"cents": action[1]});
+        let now = NOW.parse::<curbi_decisions::Timestamp>().unwrap().instant();
+        let judged =
+            Line::parse(line.to_string().as_bytes()).authorize(&gates[scope], now).unwrap();
+        let ruling = log.submit(judged).wait().unwrap().ruling().clone();
+
+        let mut same = history.iter().filter(|it| it.0[..=scope] == action[..=scope]);
+        let is_barred = same.any(|it| matches!(it.2, Fate::Permitted | Fate::Rejected));
+        let (next, fate) = match action[2] {
+            3 => (Next::Refuse, Fate::Refused),
+            0 | 1 if !is_barred => (Next::Proceed, Fate::Permitted),
+            _ => (Next::AskPerson, Fate::Held(ruling.entry().unwrap())),
+        };
+        assert_eq!(ruling.next(), next, "step {step}");
+        outcomes.insert(next.as_str());
+        history.push((action, scope, fate));
+    }
+    let open = history
+        .iter()
+        .filter_map(|it| if let Fate::Held(entry) = it.2 { Some(entry) } else { None });
+    assert_eq!((desk.pending(), outcomes.len()), (open.collect(), 5));
+    desk.assert_replays();
 }
