@@ -1,11 +1,11 @@
-"""Writes a first corpus for the `pipeline` target, from the vectors and the example."""
+"""Writes a first corpus for each target, from the vectors, the example and the fixtures."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-CORPUS = ROOT / "fuzz/corpus/pipeline"
 
 
 def body(args: dict[str, Any], side: str) -> str:
@@ -13,7 +13,7 @@ def body(args: dict[str, Any], side: str) -> str:
     return text
 
 
-def main() -> None:
+def pipeline() -> list[str]:
     vectors = [
         vector
         for file in sorted((ROOT / "vectors").glob("*.json"))
@@ -34,11 +34,44 @@ def main() -> None:
     exchange = {"provider": "fastino", "received_at": "2027-01-02T09:30:00Z"}
     exchange |= {"request": request, "response": json.loads(response)}
     line = {"operation": "billing.refund", "subject": "A-1", "exchanges": [exchange]}
+    line |= {"arguments": {"cents": 2499}, "state": {"message": "It broke."}}
     seeds += [["fastino", policy, request, response], ["", policy, json.dumps(line)]]
+    return ["\0".join(seed) for seed in seeds]
 
-    CORPUS.mkdir(parents=True, exist_ok=True)
-    for index, seed in enumerate(seeds):
-        (CORPUS / f"seed-{index}").write_bytes("\0".join(seed).encode())
+
+def binding() -> list[str]:
+    arguments = {"cents": 2.5e3, "to": {"a": [1, None, "é\n"]}}
+    order = {"id": 7} | arguments
+    states = {
+        "/id": order,
+        "/orders/1/id": {"orders": [0, order]},
+        "/text/id": {"text": json.dumps(order)},
+        "/a~1b/id": {},
+    }
+    return [
+        "\0".join([pointer, "7", json.dumps(arguments), json.dumps(state)])
+        for pointer, state in states.items()
+    ]
+
+
+def log() -> list[str]:
+    texts = [file.read_text() for file in ROOT.glob("tests/log/format-*/*.jsonl")]
+    seal = re.compile(r',"entries":\d+,"previous":.*')
+    return [seal.sub("", text).strip() for text in texts]
+
+
+def sheet() -> list[str]:
+    row = {"entry": 1, "question": "refund_eligible", "label": "eligible"}
+    table = "entry,question,subject,now,label\r\n1,refund_eligible,A-1,,Eligible\r\n"
+    return [table, "Labels\n" + table.replace(",", ";"), json.dumps(row)]
+
+
+def main() -> None:
+    for target in (pipeline, binding, log, sheet):
+        corpus = ROOT / "fuzz/corpus" / target.__name__
+        corpus.mkdir(parents=True, exist_ok=True)
+        for index, seed in enumerate(target()):
+            (corpus / f"seed-{index}").write_bytes(seed.encode())
 
 
 if __name__ == "__main__":

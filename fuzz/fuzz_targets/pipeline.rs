@@ -34,7 +34,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(gate) = Gate::from_json(policy) else { return };
     let exchanges = [Exchange::new(provider, request, response, NOW)];
     for operation in gate.operations() {
-        let verdict = gate.authorize(SimpleAction::new(operation, "A-1"), &exchanges, NOW).unwrap();
+        let action = SimpleAction::new(operation, "A-1").with_arguments_json(r#"{"cents": 2499}"#);
+        let Ok(verdict) = gate.authorize(action, &exchanges, NOW) else { continue };
         assert!(!verdict.to_string().contains(char::is_control));
         assert!(
             !verdict.is_permitted()
@@ -42,8 +43,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         );
     }
     let (line, mut reply) = (Line::parse(line), Vec::new());
-    match line.authorize(&gate, NOW) {
-        Ok(verdict) => Reply::new(line.echo(), verdict.ruling()).write_line(&mut reply),
+    match line.step(&gate, NOW) {
+        Ok(Step::Ask(_, requests)) => Reply::asking(line.echo(), &requests).write_line(&mut reply),
+        Ok(Step::Done(verdict)) => Reply::new(line.echo(), verdict.ruling()).write_line(&mut reply),
         Err(error) => Reply::refusal(line.echo(), &error).write_line(&mut reply),
     }
     assert!(Digest::of_json(&reply).is_ok());
