@@ -6,8 +6,8 @@ use super::values::{Layout, Value};
 use super::{BLANKS, QUOTES, first_word, tables, window};
 
 /// What may stand between a name and its value, longest first.
-const SIGNS: [&str; 13] =
-    ["===", ":: ", "?=", "=>", "==", ":=", "+=", "!=", "->", "<-", "=", ":", "→"];
+const SIGNS: [&str; 15] =
+    ["===", ":: ", "?=", "=>", "==", ":=", "+=", "!=", "->", "<-", "=", ":", "→", "—", "–"];
 
 /// Extensions of the files that stack traces name.
 const SOURCE_FILES: [&str; 9] = ["cs", "go", "java", "js", "kt", "py", "rb", "rs", "ts"];

@@ -14,7 +14,10 @@ const DELIMITERS: [&str; 6] = ["|", "│", "\t", ",", ";", "  "];
 pub(super) fn hide_columns(text: &str, at: usize, names: &Names, edits: &mut Edits) -> usize {
     let start = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
     let mut end = at + line_length(&text[at..]);
-    let Some((delimiter, columns)) = heading(&text[start..end], names).filter(|_| end < text.len())
+    let below = window(&text[end..], 256).lines().nth(1);
+    let is_underlined = below.is_some_and(|line| line.contains("--") && is_rule(line));
+    let Some((delimiter, columns)) =
+        heading(&text[start..end], is_underlined, names).filter(|_| end < text.len())
     else {
         return end;
     };
@@ -56,12 +59,13 @@ fn is_rule(line: &str) -> bool {
 }
 
 /// The delimiter of `line` and the secrecy of each cell, if all could be the names of columns.
-fn heading(line: &str, names: &Names) -> Option<(&'static str, Vec<Secrecy>)> {
+fn heading(line: &str, is_underlined: bool, names: &Names) -> Option<(&'static str, Vec<Secrecy>)> {
     /// Every row is compared with every column.
     const LONGEST: usize = 1024;
 
-    let delimiter =
-        *DELIMITERS.iter().find(|it| line.len() <= LONGEST && line.trim().contains(**it))?;
+    // A table of one column has no delimiter, and shows only by its rule.
+    let delimiter = DELIMITERS.into_iter().find(|it| line.trim().contains(it));
+    let delimiter = delimiter.or(is_underlined.then_some("|")).filter(|_| line.len() <= LONGEST)?;
     // A sentence's commas have spaces after them.
     if line.contains(", ") {
         return None;
