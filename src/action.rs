@@ -79,7 +79,7 @@ impl Finding {
                 " needs an acted decision.",
             ];
             Some(Self { rule: Rule::NotActed, why: why.concat() })
-        } else if needs.clone().any(|option| option == selected) {
+        } else if needs.clone().any(|option| Some(option) == result.selected()) {
             None
         } else {
             let needs = needs.collect::<Vec<_>>().join("\" or \"");

@@ -72,6 +72,9 @@ mod stats;
 
 pub use action::{Finding, Findings, Rule, check_action};
 pub use ask::{AnswerError, Question, QuestionError, Request};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use files::decoded;
 pub use gate::{
     Action, ActionError, Consultation, Exchange, Found, Gate, GateError, GuardRuling, Hold,
     HoldReason, InvalidTimestamp, Judge, Lint, Next, OverLimit, Permit, Resolution, Ruling,

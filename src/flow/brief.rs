@@ -46,12 +46,12 @@ pub(super) enum Unsent {
 
 /// The body of a request, and what tells it from any other.
 #[derive(Debug)]
-pub(super) struct Question {
+pub(super) struct Brief {
     pub(super) body: String,
     pub(super) identity: String,
 }
 
-impl Question {
+impl Brief {
     /// `action` comes from [`redacted_action`].
     pub(super) fn new(
         resolver: &Resolver,

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
+use super::brief::{Brief, Unsent, redacted_action};
 use super::http::Request;
-use super::question::{Question, Unsent, redacted_action};
-use super::reply::Reply;
+use super::reply::FlowReply;
 use super::resolution::Attempt;
 use super::{CallError, Case, Resolver};
 use crate::gate::{Hold, Verdict};
@@ -37,7 +37,7 @@ pub enum Prepared<'r, A> {
 pub struct Inquiry<'r, A> {
     resolver: &'r Resolver,
     attempt: Attempt<A>,
-    question: Question,
+    brief: Brief,
 }
 
 impl<'r, A> Prepared<'r, A> {
@@ -48,13 +48,12 @@ impl<'r, A> Prepared<'r, A> {
             return Self::Done(attempt.failed(&Unsent::Stale(end)));
         }
         let ruling = attempt.hold.ruling();
-        let question = redacted_action(resolver, ruling, case).and_then(|action| {
-            Question::new(resolver, ruling, attempt.action.insert(action), case)
-        });
-        match question {
-            Ok(question) => {
-                attempt.request_digest = Some(Digest::of_bytes(question.body.as_bytes()));
-                Self::Ask(Inquiry { resolver, attempt, question })
+        let brief = redacted_action(resolver, ruling, case)
+            .and_then(|action| Brief::new(resolver, ruling, attempt.action.insert(action), case));
+        match brief {
+            Ok(brief) => {
+                attempt.request_digest = Some(Digest::of_bytes(brief.body.as_bytes()));
+                Self::Ask(Inquiry { resolver, attempt, brief })
             }
             Err(unsent) => Self::Done(attempt.failed(&unsent)),
         }
@@ -68,7 +67,7 @@ impl<A> Inquiry<'_, A> {
     /// [`MAX_REPLY_BYTES`](super::MAX_REPLY_BYTES).
     pub fn request(&self) -> Request<String> {
         let service = &self.resolver.service;
-        service.request(&service.judge, &self.question.identity, self.question.body.clone())
+        service.request(&service.judge, &self.brief.identity, self.brief.body.clone())
     }
 
     /// Settles the hold by the reply to [`request`](Self::request), whatever its status.
@@ -82,7 +81,7 @@ impl<A> Inquiry<'_, A> {
             Ok(document) => document,
             Err(error) => return self.give_up(&error),
         };
-        match Reply::read(document.root()) {
+        match FlowReply::read(document.root()) {
             Ok(reply) => self.attempt.judged(reply, &settings.accept_act_confidence),
             Err(error) => self.give_up(&error),
         }

@@ -20,10 +20,10 @@
 //! # }
 //! ```
 
+mod brief;
 mod case;
 mod inquiry;
 mod outcome;
-mod question;
 mod reply;
 mod resolution;
 mod service;

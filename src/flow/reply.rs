@@ -35,7 +35,7 @@ words! {
 
 /// A reply with a known verb. `Display` says in a few words what it was.
 #[derive(Clone, Copy)]
-pub(super) struct Reply<'d> {
+pub(super) struct FlowReply<'d> {
     root: Value<'d>,
     pub(super) verb: Verb,
     pub(super) confidence: Confidence,
@@ -51,7 +51,7 @@ pub(super) struct Grounds<'d> {
     pub(super) falsifier: &'d str,
 }
 
-impl<'d> Reply<'d> {
+impl<'d> FlowReply<'d> {
     pub(super) fn read(root: Value<'d>) -> Result<Self, CallError> {
         let malformed = CallError::Malformed;
         root.as_object().ok_or_else(|| malformed("not a JSON object".into()))?;
@@ -123,7 +123,7 @@ fn text(value: Value<'_>) -> Option<&str> {
     value.as_str().filter(|text| !text.trim().is_empty())
 }
 
-impl fmt::Display for Reply<'_> {
+impl fmt::Display for FlowReply<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Flow says {} with {} confidence", self.verb, self.confidence)?;
         match (self.grounds, self.framing()) {

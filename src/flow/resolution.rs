@@ -3,8 +3,8 @@
 use time::{OffsetDateTime, SignedDuration};
 
 use super::Confidence;
-use super::question::observed_at;
-use super::reply::Reply;
+use super::brief::observed_at;
+use super::reply::FlowReply;
 use crate::gate::resolution::FORMAT;
 use crate::gate::soft::holding;
 use crate::gate::{Hold, Judge, Resolution, Ruling, Settlement, Timestamp, Verdict};
@@ -35,7 +35,7 @@ impl<A> Attempt<A> {
         (now > end).then(|| end.into())
     }
 
-    pub(super) fn judged(self, reply: Reply<'_>, accepted: &[Confidence]) -> Verdict<A> {
+    pub(super) fn judged(self, reply: FlowReply<'_>, accepted: &[Confidence]) -> Verdict<A> {
         match (reply.settlement(accepted), self.stale_since()) {
             (Settlement::Act, Some(end)) => self.failed(&format_args!(
                 "Flow replied too late, as the answers were fresh only until {end}"
@@ -52,7 +52,7 @@ impl<A> Attempt<A> {
     fn settle(
         self,
         settlement: Settlement,
-        reply: Result<Reply<'_>, &str>,
+        reply: Result<FlowReply<'_>, &str>,
         summary: String,
     ) -> Verdict<A> {
         let claim = ResolutionRecord {
@@ -64,7 +64,7 @@ impl<A> Attempt<A> {
             digest: None,
         };
         let record = ResolutionRecord { digest: Some(claim.canonical_digest()), ..claim }.to_text();
-        let reference = reply.ok().and_then(Reply::reference).map(str::to_owned);
+        let reference = reply.ok().and_then(FlowReply::reference).map(str::to_owned);
         let judge = Judge::Flow { reference, error: reply.err().map(str::to_owned) };
         let next_before = self.hold.next();
         self.hold.settle(Resolution { judge, settlement, next_before, summary, record })
@@ -76,14 +76,14 @@ struct ResolutionRecord<'a> {
     action: Option<&'a str>,
     request_digest: Option<Digest>,
     settlement: Settlement,
-    reply: Result<Reply<'a>, &'a str>,
+    reply: Result<FlowReply<'a>, &'a str>,
     digest: Option<Digest>,
 }
 
 impl Json for ResolutionRecord<'_> {
     fn write(&self, out: &mut Writer) {
         let (ruling, reply) = (self.ruling, self.reply.ok());
-        let reference = reply.and_then(Reply::reference);
+        let reference = reply.and_then(FlowReply::reference);
         let grounds = reply.and_then(|reply| reply.grounds);
         let gates_reason = || {
             let mut reasons = holding(ruling).flat_map(|guard| guard.routing().reasons());
@@ -98,7 +98,7 @@ impl Json for ResolutionRecord<'_> {
             "action": self.action.map(Verbatim),
             "request_digest": self.request_digest,
             "decision": self.settlement,
-            "reason_code": reply.map(Reply::reason_code).or_else(gates_reason),
+            "reason_code": reply.map(FlowReply::reason_code).or_else(gates_reason),
             "resolution_status": if reply.is_some() { "resolved" } else { "unavailable" },
             "resolution_error": IfSome(self.reply.err()),
             "resolver": Written(|out: &mut Writer| members!(out, {
@@ -107,14 +107,14 @@ impl Json for ResolutionRecord<'_> {
                 "version": env!("CARGO_PKG_VERSION"),
                 "reference": reference,
             })),
-            "external_record": reply.and_then(Reply::record),
+            "external_record": reply.and_then(FlowReply::record),
             "judgment_detail": Written(|out: &mut Writer| members!(out, {
-                "reason": self.reply.map_or_else(str::to_owned, Reply::reason),
+                "reason": self.reply.map_or_else(str::to_owned, FlowReply::reason),
                 "confidence": grounds.map(|grounds| grounds.probability),
                 "falsifiers": Each(grounds.map(|grounds| grounds.falsifier)),
                 "evidence": Written(|out: &mut Writer| members!(out, {
                     "flow_verb": reply.map(|reply| reply.verb),
-                    "flow_timing": reply.and_then(Reply::timing),
+                    "flow_timing": reply.and_then(FlowReply::timing),
                     "flow_confidence": reply.map(|reply| reply.confidence),
                     "flow_request_id": reference,
                 })),

@@ -11,7 +11,7 @@ pub(super) const DEFAULT_MAX_AGE_SECONDS: f64 = 300.0;
 pub(super) const UNCHECKED: &str = "unchecked";
 
 #[derive(Debug, Clone)]
-pub(crate) struct Entry {
+pub(crate) struct GateEntry {
     pub(crate) operation: SmolStr,
     pub(crate) requires: Vec<SmolStr>,
     pub(crate) includes: Vec<SmolStr>,
@@ -50,7 +50,7 @@ words! {
     }
 }
 
-impl Entry {
+impl GateEntry {
     /// An entry with no guard yet, and the defaults.
     pub(crate) fn new(operation: &str) -> Self {
         Self {
@@ -110,7 +110,7 @@ impl Limit {
 }
 
 /// Every member, with its default filled in.
-impl Json for Entry {
+impl Json for GateEntry {
     fn write(&self, out: &mut Writer) {
         let subject_at = Written(|out| match &self.subject_at {
             SubjectAt::Inherited => out.raw(b"null"),

@@ -57,7 +57,7 @@ pub use unusable::{Found, Unusable, UnusableCause};
 pub use verdict::{Hold, Permit, Verdict};
 #[cfg(feature = "log")]
 pub(crate) use {
-    entry::Entry as GateEntry, entry::OncePer, soft::is_soft, stored_resolution::StoredResolution,
+    entry::GateEntry, entry::OncePer, soft::is_soft, stored_resolution::StoredResolution,
 };
 
 use self::examine::Examined;

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use time::{OffsetDateTime, SignedDuration};
 
 use super::binding::is_subject;
-use super::entry::{Entry, Limit, SubjectAt};
+use super::entry::{GateEntry, Limit, SubjectAt};
 use super::{ActionError, Arguments, OverLimit, UnusableCause};
 use crate::json::{
     AsWritten, Digest, Each, Exact, Json, Lookup, Pointer, Value, Verbatim, Writer, Written,
@@ -20,7 +20,7 @@ pub(super) const CLOCK_SKEW_SECONDS: f64 = 60.0;
 #[derive(Debug)]
 pub(crate) struct Terms {
     /// The operation's own, then those that it includes, depth first and each once.
-    entries: Vec<Arc<Entry>>,
+    entries: Vec<Arc<GateEntry>>,
     /// The strictest of the entries' limits.
     max_age_seconds: f64,
     /// For each entry that binds the subject, the places of which one must hold it.
@@ -32,7 +32,7 @@ pub(crate) struct Terms {
 }
 
 impl Terms {
-    pub(crate) fn new(entries: Vec<Arc<Entry>>) -> Self {
+    pub(crate) fn new(entries: Vec<Arc<GateEntry>>) -> Self {
         let mut seen = HashSet::default();
         let subject_at = entries.iter().filter_map(|entry| match &entry.subject_at {
             SubjectAt::OneOf(places) if seen.insert(places) => Some(places.clone()),
@@ -56,8 +56,9 @@ impl Terms {
     /// Reads back the list that it wrote.
     #[cfg(feature = "log")]
     pub(crate) fn from_stored(list: Value<'_>) -> Result<Self, crate::json::ReadError> {
-        let entries =
-            list.items().map(|entry| Entry::from_stored(crate::json::Stored(entry)).map(Arc::new));
+        let entries = list
+            .items()
+            .map(|entry| GateEntry::from_stored(crate::json::Stored(entry)).map(Arc::new));
         let entries = entries.collect::<Result<Vec<_>, _>>()?;
         if entries.is_empty() {
             Err(crate::json::ReadError::Member("gate"))
@@ -66,7 +67,7 @@ impl Terms {
         }
     }
 
-    pub(crate) fn entries(&self) -> &[Arc<Entry>] {
+    pub(crate) fn entries(&self) -> &[Arc<GateEntry>] {
         &self.entries
     }
 
@@ -215,7 +216,7 @@ fn digest_without(arguments: &Arguments, is_left_out: impl Fn(&str, Value<'_>) -
 }
 
 /// For each argument, the strictest limit that no entry on the way to it sets anew.
-fn limits(entries: &[Arc<Entry>]) -> Vec<Limit> {
+fn limits(entries: &[Arc<GateEntry>]) -> Vec<Limit> {
     let by_operation: HashMap<_, _> =
         entries.iter().map(|entry| (&entry.operation, entry)).collect();
     let mut by_argument = HashMap::<_, HashMap<_, _>>::default();

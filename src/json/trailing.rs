@@ -90,8 +90,9 @@ impl TrailingHash {
 
     /// The digest of all of `bytes`.
     pub(super) fn finish(&mut self, bytes: &[u8]) -> Digest {
-        let (blocks, tail) =
-            Array::slice_as_chunks(bytes.get(self.due - BLOCK..).unwrap_or_default());
+        // It has hashed more than there is only if it was told of another text's opening.
+        let Some(rest) = bytes.get(self.due - BLOCK..) else { return Digest::of_bytes(bytes) };
+        let (blocks, tail) = Array::slice_as_chunks(rest);
         if !blocks.is_empty() {
             self.hasher.update_blocks(blocks);
         }

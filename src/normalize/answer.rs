@@ -2,7 +2,7 @@
 
 use super::error::Problem;
 use crate::json::{Object, Show, Value};
-use crate::record::{ConfidenceSource, Draft, Given, QuestionType};
+use crate::record::{ConfidenceSource, Draft, QuestionType, Stated};
 use crate::text::same;
 use crate::word::words;
 
@@ -95,7 +95,7 @@ pub(super) const YES_OR_NO: [&str; 2] = ["true", "false"];
 #[inline]
 pub(super) fn answer_yes_or_no(draft: &mut Draft<'_>, yes: f64) -> ConfidenceSource {
     let [if_yes, if_no] = YES_OR_NO;
-    draft.set_probabilities([(if_yes, Given::Number(yes)), (if_no, Given::Number(1.0 - yes))]);
+    draft.set_probabilities([(if_yes, Stated::Number(yes)), (if_no, Stated::Number(1.0 - yes))]);
     draft.selected = Some(if yes >= 0.5 { if_yes } else { if_no });
     if draft.details.confidence.is_some() {
         return ConfidenceSource::Vendor;

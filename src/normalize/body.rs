@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::error::{Fault, Malformed, Side};
 use crate::json::{self, Document, Form, Json, Serialized, Wanted};
-use crate::record::Binding;
+use crate::record::BodyDigest;
 
 /// A request or a response: its raw bytes, a parsed value, or both.
 ///
@@ -87,19 +87,19 @@ impl<'a> Body<'a> {
     }
 }
 
-type Parsed<'b> = Result<(Document<'b>, Binding), Malformed>;
+type Parsed<'b> = Result<(Document<'b>, BodyDigest), Malformed>;
 
 #[inline(always)]
 fn from_text<'b>(bytes: &'b [u8], to_bytes: bool, side: Side, wanted: &Wanted) -> Parsed<'b> {
     let (document, digest) = Document::parse_and_digest(bytes, wanted)
         .map_err(|error| Malformed::not_json(side, error, bytes))?;
-    Ok((document, Binding { digest, to_bytes }))
+    Ok((document, BodyDigest { digest, to_bytes }))
 }
 
 fn from_value(value: &[u8], side: Side) -> Parsed<'_> {
     let document = parse(value, side)?;
     let digest = document.canonical_digest();
-    Ok((document, Binding { digest, to_bytes: false }))
+    Ok((document, BodyDigest { digest, to_bytes: false }))
 }
 
 fn from_both<'b>(bytes: &'b [u8], value: &[u8], side: Side) -> Parsed<'b> {

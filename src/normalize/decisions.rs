@@ -5,7 +5,7 @@ use smol_str::ToSmolStr;
 use super::answer::{Answer, Member, YES_OR_NO, answer_yes_or_no, question_type};
 use super::error::{Fault, List, ListProblem, Problem};
 use crate::json::{Array, Object, Value};
-use crate::record::{Builder, Draft, Given, Header, Provider, QuestionType, Record};
+use crate::record::{Builder, Draft, Header, Provider, QuestionType, Record, Stated};
 
 pub(super) fn records(
     request: Value<'_>,
@@ -166,7 +166,7 @@ fn read_probabilities<'d>(
         if seen.get_mut(position).is_none_or(|seen| std::mem::replace(seen, true)) {
             return Err(Problem::EntryRepeated);
         }
-        draft.add_probability(option, Given::of(entry.get("probability")));
+        draft.add_probability(option, Stated::of(entry.get("probability")));
     }
     draft.end_probabilities();
     Ok(())

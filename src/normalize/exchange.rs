@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::error::{Fault, Malformed, Side};
 use super::{Body, decisions, systemone, vendor_error};
 use crate::json::{Document, Value, Wanted};
-use crate::record::{Binding, Header, Provider, Record, Shape};
+use crate::record::{BodyDigest, Header, Provider, Record, Shape};
 
 /// What is built of each body.
 pub(crate) struct Parts {
@@ -56,8 +56,8 @@ fn of_a_response() -> impl Iterator<Item = (&'static str, Wanted)> {
 }
 
 pub(crate) struct ParsedExchange<'b> {
-    request: (Document<'b>, Binding),
-    response: (Document<'b>, Binding),
+    request: (Document<'b>, BodyDigest),
+    response: (Document<'b>, BodyDigest),
 }
 
 impl<'b> ParsedExchange<'b> {

@@ -16,14 +16,14 @@ pub(crate) struct Header<'d> {
     pub(crate) provider: Provider,
     pub(crate) model: &'d str,
     pub(crate) model_echo: Option<&'d str>,
-    pub(crate) request: Binding,
-    pub(crate) response: Binding,
+    pub(crate) request: BodyDigest,
+    pub(crate) response: BodyDigest,
     pub(crate) received_at: Option<&'d str>,
 }
 
 /// A body's digest, and what it covers.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Binding {
+pub(crate) struct BodyDigest {
     pub(crate) digest: Digest,
     /// The very bytes, rather than a parsed value's canonical form.
     pub(crate) to_bytes: bool,
@@ -34,7 +34,7 @@ pub(crate) struct Draft<'d> {
     pub(crate) question_id: &'d str,
     pub(crate) options: Options<'d>,
     pub(super) has_probabilities: bool,
-    pub(super) probabilities: SmallVec<[(&'d str, Given<'d>); 8]>,
+    pub(super) probabilities: SmallVec<[(&'d str, Stated<'d>); 8]>,
     pub(crate) selected: Option<&'d str>,
     pub(crate) details: Details,
 }
@@ -53,12 +53,12 @@ pub(crate) struct Details {
 
 /// What a vendor gave as a probability. A record keeps it whatever it is, for the router to judge.
 #[derive(Clone, Copy)]
-pub(crate) enum Given<'d> {
+pub(crate) enum Stated<'d> {
     Number(f64),
     Other(Option<Value<'d>>),
 }
 
-impl<'d> Given<'d> {
+impl<'d> Stated<'d> {
     #[inline(always)]
     pub(crate) fn of(value: Option<Value<'d>>) -> Self {
         value.and_then(Value::as_f64).map_or(Self::Other(value), Self::Number)
@@ -89,7 +89,7 @@ impl<'d> Draft<'d> {
     #[inline(always)]
     pub(crate) fn set_probabilities(
         &mut self,
-        given: impl IntoIterator<Item = (&'d str, Given<'d>)>,
+        given: impl IntoIterator<Item = (&'d str, Stated<'d>)>,
     ) {
         self.probabilities.clear();
         for (key, given) in given {
@@ -101,13 +101,13 @@ impl<'d> Draft<'d> {
     pub(crate) fn set_probabilities_from(&mut self, object: Object<'d>) {
         self.probabilities.reserve(object.len());
         for (key, value) in object.iter() {
-            self.add_probability(key, Given::of(Some(value)));
+            self.add_probability(key, Stated::of(Some(value)));
         }
         self.end_probabilities();
     }
 
     #[inline(always)]
-    pub(crate) fn add_probability(&mut self, key: &'d str, given: Given<'d>) {
+    pub(crate) fn add_probability(&mut self, key: &'d str, given: Stated<'d>) {
         self.probabilities.push((key, given));
     }
 
@@ -121,8 +121,8 @@ impl<'d> Draft<'d> {
     /// The first key with the greatest number.
     pub(crate) fn peak(&self) -> Option<&'d str> {
         let numbers = self.probabilities.iter().filter_map(|&(key, given)| match given {
-            Given::Number(number) => Some((key, number)),
-            Given::Other(_) => None,
+            Stated::Number(number) => Some((key, number)),
+            Stated::Other(_) => None,
         });
         numbers.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(key, _)| key)
     }

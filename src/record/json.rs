@@ -1,8 +1,8 @@
 //! A record's JSON, written and read back.
 
 use super::draft::Details;
-use super::store::{Share, Store};
-use super::{Binding, Builder, Draft, Header, Provider, Record, Shape};
+use super::store::{Probability, Store};
+use super::{BodyDigest, Builder, Draft, Header, Provider, Record, Shape};
 use crate::json::{
     Each, FromJson, IfSome, Json, Literal, ReadError, Stored, Utf8, Value, Verbatim, Writer,
     members,
@@ -30,7 +30,7 @@ impl Json for Record {
             "type": details.question_type,
             "refused": IfSome((!refused_comes_last).then_some(details.refused)),
             "options": Each(store.names(self.answer.options).iter().copied().map(text)),
-            "probabilities": self.shares().map(|shares| Shares(store, shares)),
+            "probabilities": self.stored_probabilities().map(|probabilities| Probabilities(store, probabilities)),
             "selected": self.answer.selected.map(|name| text(store.name(name))),
             "confidence": details.confidence,
             "confidence_source": IfSome(details.confidence_source),
@@ -53,16 +53,20 @@ impl Json for BytesBound<'_> {
     }
 }
 
-struct Shares<'r>(&'r Store, &'r [Share]);
+struct Probabilities<'r>(&'r Store, &'r [Probability]);
 
-impl Json for Shares<'_> {
+impl Json for Probabilities<'_> {
     fn write(&self, out: &mut Writer) {
-        let Self(store, shares) = *self;
-        let write_value = |share: &Share, out: &mut Writer| match share.number() {
+        let Self(store, probabilities) = *self;
+        let write_value = |probability: &Probability, out: &mut Writer| match probability.number() {
             Some(number) => number.write(out),
-            None => Verbatim(store.text(store.name(share.other))).write(out),
+            None => Verbatim(store.text(store.name(probability.other))).write(out),
         };
-        out.ordered_object(shares, |share| store.bytes(store.name(share.key)), write_value);
+        out.ordered_object(
+            probabilities,
+            |probability| store.bytes(store.name(probability.key)),
+            write_value,
+        );
     }
 }
 
@@ -71,7 +75,7 @@ impl FromJson for Record {
         stored.required("object", |name| name.as_str().filter(|&name| name == OBJECT))?;
         let binding = |digest, side| -> Result<_, ReadError> {
             let to_bytes = stored.required("bytes_bound", |bound| bound.get(side)?.as_bool())?;
-            Ok(Binding { digest: stored.required(digest, Value::parsed)?, to_bytes })
+            Ok(BodyDigest { digest: stored.required(digest, Value::parsed)?, to_bytes })
         };
         let header = Header {
             shape: stored.required("shape", Value::parsed)?,

@@ -10,11 +10,11 @@ mod store;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use draft::{Binding, Draft, Given, Header};
+pub(crate) use draft::{BodyDigest, Draft, Header, Stated};
 pub use provider::Provider;
 pub(crate) use store::Builder;
 
-use self::store::{Answer, Share, Span, Store};
+use self::store::{Answer, Probability, Span, Store};
 use crate::json::{Digest, FromJson, Json, ReadError, serde_through_json};
 use crate::text::same;
 use crate::word::words;
@@ -134,11 +134,9 @@ impl Record {
 
     /// The probabilities as answered, unchecked. A value that is not a number is `None`.
     pub fn probabilities(&self) -> Option<impl ExactSizeIterator<Item = (&str, Option<f64>)>> {
-        Some(
-            self.shares()?
-                .iter()
-                .map(|share| (self.store.text(self.store.name(share.key)), share.number())),
-        )
+        Some(self.stored_probabilities()?.iter().map(|probability| {
+            (self.store.text(self.store.name(probability.key)), probability.number())
+        }))
     }
 
     /// The number that the answer gives to `option`.
@@ -195,11 +193,9 @@ impl Record {
     pub(crate) fn probabilities_by_position(
         &self,
     ) -> Option<impl ExactSizeIterator<Item = (Option<u32>, Option<f64>)>> {
-        Some(
-            self.shares()?
-                .iter()
-                .map(|share| (self.answer.options.position(share.key), share.number())),
-        )
+        Some(self.stored_probabilities()?.iter().map(|probability| {
+            (self.answer.options.position(probability.key), probability.number())
+        }))
     }
 
     /// The selected option's position among the options.
@@ -219,8 +215,8 @@ impl Record {
     }
 
     #[inline]
-    fn shares(&self) -> Option<&[Share]> {
-        self.answer.probabilities.map(|span| self.store.shares(span))
+    fn stored_probabilities(&self) -> Option<&[Probability]> {
+        self.answer.probabilities.map(|span| self.store.probabilities(span))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::draft::{Binding, Details, Draft, Given, Header};
+use super::draft::{BodyDigest, Details, Draft, Header, Stated};
 use super::{Provider, Record, Shape};
 use crate::json::Json;
 
@@ -14,13 +14,13 @@ pub(super) struct Store {
     pub(super) provider: Provider,
     pub(super) model: Span,
     pub(super) model_echo: Option<Span>,
-    pub(super) request: Binding,
-    pub(super) response: Binding,
+    pub(super) request: BodyDigest,
+    pub(super) response: BodyDigest,
     pub(super) received_at: Option<Span>,
     text: String,
     /// For each record its options, then any other text that its answer has.
     names: Vec<Span>,
-    shares: Vec<Share>,
+    probabilities: Vec<Probability>,
 }
 
 /// A part of one of the store's lists.
@@ -46,7 +46,7 @@ pub(super) struct Name(u32);
 
 /// One member of a record's `probabilities`.
 #[derive(Clone, Copy)]
-pub(super) struct Share {
+pub(super) struct Probability {
     pub(super) key: Name,
     /// The value's text form, if it is not a number.
     pub(super) other: Name,
@@ -54,7 +54,7 @@ pub(super) struct Share {
     number: f64,
 }
 
-impl Share {
+impl Probability {
     #[inline]
     pub(super) fn number(self) -> Option<f64> {
         (!self.number.is_nan()).then_some(self.number)
@@ -113,8 +113,8 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn shares(&self, span: Span) -> &[Share] {
-        self.shares.get(span.range()).unwrap_or_default()
+    pub(super) fn probabilities(&self, span: Span) -> &[Probability] {
+        self.probabilities.get(span.range()).unwrap_or_default()
     }
 
     #[inline]
@@ -163,7 +163,7 @@ impl Builder {
             received_at: header.received_at.map(|time| append(&mut text, time)),
             text,
             names: Vec::with_capacity(8 + 4 * usual),
-            shares: Vec::with_capacity(8 + 4 * usual),
+            probabilities: Vec::with_capacity(8 + 4 * usual),
         };
         Self { store, answers: SmallVec::with_capacity(usual) }
     }
@@ -175,26 +175,26 @@ impl Builder {
         store.names.extend(draft.options.names().iter().map(|name| append(&mut store.text, name)));
         let options = Span::new(first_name..store.names.len());
 
-        let first_share = store.shares.len();
+        let first_probability = store.probabilities.len();
         let mut likely_selected = 0;
-        store.shares.reserve(draft.probabilities.len());
+        store.probabilities.reserve(draft.probabilities.len());
         for (index, &(key, ref given)) in draft.probabilities.iter().enumerate() {
             let key = store.name_for(key, index, draft, options);
             let (number, other) = match *given {
-                Given::Number(number) => (number, key),
-                Given::Other(value) => (f64::NAN, store.add_name(&value.to_text())),
+                Stated::Number(number) => (number, key),
+                Stated::Other(value) => (f64::NAN, store.add_name(&value.to_text())),
             };
             if number > 0.5 {
                 likely_selected = options.position(key).unwrap_or_default() as usize;
             }
-            store.shares.push(Share { key, other, number });
+            store.probabilities.push(Probability { key, other, number });
         }
         self.answers.push(Answer {
             question_id,
             options,
             probabilities: draft
                 .has_probabilities
-                .then(|| Span::new(first_share..store.shares.len())),
+                .then(|| Span::new(first_probability..store.probabilities.len())),
             selected: draft
                 .selected
                 .map(|name| store.name_for(name, likely_selected, draft, options)),

@@ -90,7 +90,7 @@ fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> 
     }
 
     let (probability, lead) = standing(record).ok_or(Flaw::NoOptionSelected)?;
-    if !allows(decision, record.selected().unwrap_or_default()) {
+    if !allows(decision, record.selected().ok_or(Flaw::NoOptionSelected)?) {
         return Err(Flaw::NotAllowed);
     }
     if !reaches(lead, 0.0) {

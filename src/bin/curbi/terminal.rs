@@ -8,9 +8,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+pub use curbi_decisions::decoded;
 use curbi_decisions::log::LogError;
 use curbi_decisions::{PolicyFile, Printable};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// How a command ended.
@@ -51,11 +51,6 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let read = open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes);
     read.with_context(|| format!("cannot read {}", path.display()))?;
     Ok(bytes)
-}
-
-/// UTF-8, less its byte order mark; or UTF-16 after one.
-pub fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 /// Reads a policy from a file, or from standard input for `-`.

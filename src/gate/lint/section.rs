@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
 use super::{Lints, Severity};
-use crate::gate::entry::{Entry, Limit, SubjectAt, UNCHECKED};
+use crate::gate::entry::{GateEntry, Limit, SubjectAt, UNCHECKED};
 use crate::gate::section::Section;
 use crate::json::{Each, Json, Value, Writer, Written, members};
 use crate::policy::Policy;
@@ -64,7 +64,7 @@ pub(super) fn read(policy: &Policy, given: Option<Value<'_>>, found: &mut Lints)
     section
 }
 
-fn to_paste(entry: &Entry) -> impl Json {
+fn to_paste(entry: &GateEntry) -> impl Json {
     Written(
         |out: &mut Writer| members!(out, { "requires": Each(&entry.requires), "subject_at": SOME_PLACE }),
     )
@@ -157,7 +157,7 @@ impl<'d> Members<'_, 'd> {
 /// The decisions in `given`, each once, which must be exactly those that `implied` has.
 fn requires(
     policy: &Policy,
-    implied: &Entry,
+    implied: &GateEntry,
     given: Option<Value<'_>>,
     place: &str,
     found: &mut Lints,
