@@ -50,6 +50,11 @@ pub(crate) struct Origin {
     pub(super) unanswered: usize,
     /// Rows that only repeated another.
     pub(super) copies: usize,
+    /// Drawn verdicts from an earlier version of the model, or from before a withdrawal.
+    pub(super) outdated: usize,
+    /// When the log last withdrew the decision.
+    pub(super) withdrawn_at: Option<OffsetDateTime>,
+    pub(super) is_log: bool,
     /// Whether rows give only their top options, so that the rest is unknown.
     pub(super) is_top_only: bool,
 }

@@ -29,6 +29,10 @@ pub enum Error {
     /// The policy to write to does not compile.
     #[error(transparent)]
     Policy(#[from] PolicyFileError),
+    /// The log cannot be read.
+    #[cfg(feature = "log")]
+    #[error(transparent)]
+    Log(#[from] crate::log::LogError),
     /// The policy repeats a key.
     #[error(transparent)]
     Compile(#[from] PolicyError),

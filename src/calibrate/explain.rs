@@ -51,7 +51,17 @@ impl Calibration<'_> {
             None if self.sample.is_trivial(self.target()) => vec![self.above_the_baseline()],
             None => self.advice(),
         };
-        self.missing_labels().into_iter().chain(rest).collect()
+        self.missing_labels().into_iter().chain(self.still_withdrawn()).chain(rest).collect()
+    }
+
+    fn still_withdrawn(&self) -> Option<String> {
+        let (measured, withdrawn) =
+            self.sample.measured_at.as_ref().zip(self.sample.origin.withdrawn_at)?;
+        (measured.instant() <= withdrawn).then(|| {
+            "These answers are from before the decision was withdrawn, so they do not lift that: \
+             draw and label later ones."
+                .to_owned()
+        })
     }
 
     fn missing_labels(&self) -> Option<String> {
@@ -132,7 +142,8 @@ impl Calibration<'_> {
     fn unmeasured_models(&self) -> Option<String> {
         let pins = self.sample.rules.pins();
         let measured = self.sample.origin.model.as_ref().map(|model| model.pins(pins));
-        (measured.as_ref().map_or(1, Vec::len) < pins.len()).then(|| {
+        // A log gives each pin that has answers a result of its own.
+        (measured.as_ref().map_or(1, Vec::len) < pins.len() && !self.sample.origin.is_log).then(|| {
             format!(
                 "The policy pins {}, and these answers vouch for one model only: calibrate each. \
                  Writing keeps every result, and sets act_at to the highest.",
@@ -147,6 +158,7 @@ impl Calibration<'_> {
         let left_out = [
             (sample.cases + sample.unlabelled - sample.counted(), "without a label"),
             (sample.origin.unanswered, "unanswered"),
+            (sample.origin.outdated, "from an earlier version or before the withdrawal"),
             (sample.origin.copies, "that repeat another row"),
         ];
         let top_only =

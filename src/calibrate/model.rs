@@ -4,6 +4,7 @@ use std::fmt;
 
 use compact_str::CompactString;
 
+use crate::data::plain;
 use crate::policy::Pin;
 
 /// What a row says of the model that answered it.
@@ -12,11 +13,19 @@ pub(super) struct Model {
     pub(super) name: Option<CompactString>,
     /// A vendor's name for the release, such as `jev-1.13.0`, or a mere number.
     pub(super) version: Option<CompactString>,
+    /// Only a log tells it. `name` is then exactly what was asked for, and `version` what answered.
+    provider: Option<CompactString>,
 }
 
 impl Model {
     pub(super) fn new(name: Option<&str>, version: Option<&str>) -> Self {
-        Self { name: name.map(Into::into), version: version.map(Into::into) }
+        Self { name: name.map(Into::into), version: version.map(Into::into), provider: None }
+    }
+
+    #[cfg(feature = "log")]
+    pub(super) fn of(record: &crate::Record) -> Self {
+        let provider = Some(record.provider().as_str().into());
+        Self { provider, ..Self::new(Some(record.model()), record.model_echo()) }
     }
 
     pub(super) fn is_named(&self) -> bool {
@@ -25,7 +34,10 @@ impl Model {
 
     /// Whether both name one model, even if it was asked for by two names.
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        self == other || self.release().is_some() && self.release() == other.release()
+        let spelled =
+            |model: &Self| [&model.name, &model.version].map(|it| it.as_deref().map(plain));
+        spelled(self) == spelled(other)
+            || self.release().is_some() && self.release() == other.release()
     }
 
     /// The version, if it is a name that a response could give.
@@ -33,7 +45,7 @@ impl Model {
         let is_number = |version: &&str| {
             version.trim_start_matches(['v', 'V']).starts_with(|c: char| c.is_ascii_digit())
         };
-        self.version.as_deref().filter(|version| !is_number(version))
+        self.version.as_deref().filter(|version| self.provider.is_some() || !is_number(version))
     }
 
     /// The positions of the pins that accept this model, preferring those that ask by its name, and
@@ -41,11 +53,17 @@ impl Model {
     ///
     /// A pin's `echo` does not rule a later release out: calibrating again is how that one gets in.
     pub(super) fn pins(&self, pins: &[Pin]) -> Vec<usize> {
-        let answered = self.release().or(self.name.as_deref());
+        let answered = self.release().or(self.name.as_deref().filter(|_| self.provider.is_none()));
+        let was_sent_to = |pin: &Pin| {
+            let can_act = answered.is_some() || pin.echo.is_none();
+            self.provider
+                .as_ref()
+                .is_none_or(|it| it == pin.provider.as_str() && self.was_asked_by(pin) && can_act)
+        };
         let accepts = |pin: &Pin| {
             let unbound =
                 Pin { provider: pin.provider.clone(), model: pin.model.clone(), echo: None };
-            pin.accepts_echo(answered) || unbound.accepts_echo(answered)
+            was_sent_to(pin) && (pin.accepts_echo(answered) || unbound.accepts_echo(answered))
         };
         let mut found: Vec<_> = (0..pins.len()).filter(|&at| accepts(&pins[at])).collect();
         if found.iter().any(|&at| self.was_asked_by(&pins[at])) {

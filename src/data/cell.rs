@@ -7,6 +7,8 @@ use compact_str::CompactString;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::value::{Error as NotAFlag, StrDeserializer};
+use unicase::UniCase;
+use unicode_normalization::UnicodeNormalization;
 
 use super::json::json_fault;
 use super::{Flag, Name, row_id};
@@ -106,8 +108,13 @@ pub(crate) fn respelled<'a>(
     if names.clone().contains(&text) {
         return text;
     }
-    let plain = without_zeros(text.trim());
-    names.filter(|name| unicase::eq(without_zeros(name), plain)).exactly_one().unwrap_or(text)
+    let wanted = plain(text);
+    names.filter(|name| plain(name) == wanted).exactly_one().unwrap_or(text)
+}
+
+/// What all the spellings of a name share. A Mac saves `é` as two characters.
+pub(crate) fn plain(name: &str) -> String {
+    UniCase::new(without_zeros(name.trim()).nfkc().collect::<String>()).to_folded_case()
 }
 
 /// A whole number less its `.0` or `,00`. Any other text stays as it is.

@@ -33,7 +33,7 @@ use std::path::PathBuf;
 use compact_str::{CompactString, format_compact};
 use foldhash::{HashMap, HashMapExt};
 
-pub(crate) use self::cell::{Cell, respelled};
+pub(crate) use self::cell::{Cell, plain, respelled};
 pub use self::columns::{Column, InvalidColumn};
 pub use self::error::Error;
 use self::error::Result;

@@ -4,9 +4,8 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use unicase::UniCase;
 
-use super::cell::without_zeros;
+use super::plain;
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
@@ -45,8 +44,4 @@ impl Options {
         }
         self.names.get_index_of(text).or_else(|| *self.by_plain_spelling.get(&plain(text))?)
     }
-}
-
-fn plain(text: &str) -> String {
-    UniCase::new(without_zeros(text.trim())).to_folded_case()
 }

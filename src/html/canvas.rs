@@ -4,6 +4,7 @@ use std::error::Error;
 use std::ops::Range;
 
 use plotters::coord::Shift;
+use plotters::coord::ranged1d::ValueFormatter;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -42,27 +43,41 @@ pub(super) fn panel<'a, 'b>(
     up_name: &str,
     across_name: &str,
 ) -> Drawn<Chart<'a, 'b>> {
-    let (counts, is_lower) = (up.end > 1.0, !across_name.is_empty());
-    let mut chart = ChartBuilder::on(area)
-        .margin(10)
-        .margin_right(16)
-        .y_label_area_size(60)
-        .x_label_area_size(if is_lower { 38 } else { 0 })
-        .build_cartesian_2d(across.clone(), up)?;
+    let counts = up.end > 1.0;
     let up_label = |&value: &f64| match counts {
         true if value.fract() != 0.0 => String::new(),
         true => short(value),
         false => chosen_percent(value),
     };
+    grid(area, (across.clone(), across_name, &RangedCoordf64::format), (up, up_name, &up_label))
+}
+
+/// An axis's range, its name, and the label for a value on it.
+type Axis<'a> = (Range<f64>, &'a str, &'a dyn Fn(&f64) -> String);
+
+/// A grid with any axes. Without a name, the horizontal one is not shown.
+pub(super) fn grid<'a, 'b>(
+    area: &'a Area<'b>,
+    (across, across_name, across_label): Axis<'_>,
+    (up, up_name, up_label): Axis<'_>,
+) -> Drawn<Chart<'a, 'b>> {
+    let longest = across_label(&across.end.round()).len();
+    let mut chart = ChartBuilder::on(area)
+        .margin(10)
+        .margin_right(16)
+        .y_label_area_size(60)
+        .x_label_area_size(if across_name.is_empty() { 0 } else { 38 })
+        .build_cartesian_2d(across, up)?;
     chart
         .configure_mesh()
-        .x_labels(11)
+        .x_labels(if longest > 3 { 6 } else { 11 })
         .y_labels(area.dim_in_pixel().1 as usize / 34)
         .max_light_lines(0)
         .bold_line_style(GRID)
         .axis_style(AXIS)
         .label_style(font())
-        .y_label_formatter(&up_label)
+        .x_label_formatter(across_label)
+        .y_label_formatter(up_label)
         .y_desc(up_name)
         .x_desc(across_name)
         .draw()?;

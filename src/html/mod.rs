@@ -21,10 +21,14 @@
 mod calibration;
 mod canvas;
 mod eval;
+#[cfg(feature = "log")]
+mod monitor;
 mod page;
 mod plot;
 mod table;
 
 pub use calibration::calibration;
 pub use eval::{check, diff, report};
+#[cfg(feature = "log")]
+pub use monitor::monitor;
 pub use page::Page;

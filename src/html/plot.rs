@@ -9,7 +9,7 @@ use crate::stats::reliability::Bin;
 
 pub(super) const BLUE: RGBColor = RGBColor(37, 99, 196);
 pub(super) const GREY: RGBColor = RGBColor(154, 164, 178);
-const ORANGE: RGBColor = RGBColor(217, 119, 6);
+pub(super) const ORANGE: RGBColor = RGBColor(217, 119, 6);
 const GREEN: RGBColor = RGBColor(23, 112, 63);
 const PURPLE: RGBColor = RGBColor(147, 84, 196);
 

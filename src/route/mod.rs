@@ -21,6 +21,8 @@ pub(crate) use one_record::reaches;
 pub(crate) use one_record::{MOST_ROUNDING, SLACK};
 pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
+#[cfg(all(feature = "calibrate", feature = "log"))]
+pub(crate) use threshold::would_act_on;
 #[cfg(feature = "calibrate")]
 pub(crate) use threshold::{is_distribution, would_act};
 

@@ -69,7 +69,7 @@ pub(super) fn standing(record: &Record) -> Option<(f64, f64)> {
 
 /// The answer's [`standing`], if it is a distribution over the options that supports its choice.
 #[inline]
-fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> {
+pub(super) fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f64), Flaw> {
     let given = record.probabilities_by_position().ok_or(Flaw::NoProbabilities)?;
     let options = record.option_count();
     if given.len() != options {

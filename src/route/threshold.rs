@@ -18,6 +18,13 @@ pub(crate) fn would_act(
         && leads(lead, decision.map_or(0.0, |decision| decision.min_margin))
 }
 
+/// The same for a record, which can be flawed in more ways.
+#[cfg(feature = "log")]
+pub(crate) fn would_act_on(decision: &Decision, record: &crate::Record) -> bool {
+    let standing = super::one_record::consistent(decision, record);
+    !record.refused() && standing.is_ok_and(|(_, lead)| leads(lead, decision.min_margin))
+}
+
 /// Whether it takes these numbers for the probabilities of all of a question's options.
 pub(crate) fn is_distribution(numbers: impl Iterator<Item = f64> + Clone) -> bool {
     totals_one(numbers.clone().sum(), || numbers.clone())

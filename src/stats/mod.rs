@@ -82,7 +82,8 @@ impl Tally {
         let centre = share + Z * Z / (2.0 * n);
         let spread = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt();
         let bound = |edge: f64| (edge / (1.0 + Z * Z / n)).clamp(0.0, 1.0);
-        Some((bound(centre - spread), bound(centre + spread)))
+        // Rounding must not keep the share itself outside, where it is 0 or 1.
+        Some((bound(centre - spread).min(share), bound(centre + spread).max(share)))
     }
 }
 

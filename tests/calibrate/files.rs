@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_has, policy};
+use crate::support::{Folder, assert_has, policy, read, target};
 
 /// An answer's probability for the option `1`, and its label, if it has one.
 const ROWS: [(usize, f64, Option<u8>); 5] = [
@@ -113,6 +113,12 @@ fn a_heading_may_be_words() {
         format!("{},{},{}", r.zero, r.one, r.label(|label| (label == r.top.0).to_string(), ""))
     });
     both_read("words.csv", csv, "");
+}
+
+#[test]
+fn a_name_is_the_same_however_its_accents_are_saved() {
+    let csv = "p_café,p_thé,model,expected\n1,0,Modèle,cafe\u{301}\n0,1,mode\u{300}le,THE\u{301}\n";
+    assert_eq!(read("mac.csv", csv, None).unwrap().calibrate(target(0.9)).cases(), 2);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `curbi calibrate`, and the pages.
+//! `curbi calibrate`, `curbi monitor`, and the pages.
 #![cfg(feature = "cli")]
 
 mod advice;
@@ -7,11 +7,14 @@ mod command;
 #[path = "../support/mod.rs"]
 mod core;
 mod data;
+mod desk;
 mod evidence;
 mod files;
+mod from_a_log;
 mod guarantee;
 mod method;
 mod models;
+mod monitor;
 mod pages;
 mod reference;
 mod support;

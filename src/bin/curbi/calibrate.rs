@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use curbi_decisions::calibrate::{Sample, Target};
+use anyhow::{Context, Result, bail, ensure};
+use curbi_decisions::calibrate::{Sample, Samples, Target};
 use curbi_decisions::data::{Column, Source};
 use curbi_decisions::eval::check_output;
-use curbi_decisions::{PolicyFile, Printable, compile_decision_policy, html};
+use curbi_decisions::log::{self, History};
+use curbi_decisions::{PolicyFile, Printable, Timestamp, compile_decision_policy, html};
 use time::OffsetDateTime;
 
 use crate::terminal::{self, Status};
@@ -20,7 +21,7 @@ use crate::terminal::{self, Status};
 #[command(after_help = "Examples:\n  curbi calibrate answers.csv --accuracy 0.97\n  \
     curbi calibrate report.json --accuracy 0.97 --policy policy.yaml --question refund_eligible --write")]
 pub struct Args {
-    /// Labelled answers: .jsonl, .json or .csv, a report of `curbi eval test`, or production records
+    /// Labelled answers: .jsonl, .json or .csv, a report of `curbi eval test`, production records, or a log's file or URL
     data: PathBuf,
     /// The least share of the answers acted on that must be right, such as 0.97
     #[arg(long, value_name = "A")]
@@ -50,28 +51,29 @@ pub struct Args {
     /// Also write a self-contained page with the plots
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// A log's archive that is no longer where `curbi log rotate` put it; may be repeated
+    #[arg(long, value_name = "FILE")]
+    archive: Vec<PathBuf>,
+    /// The time to date undated data and a log's age limit by, in RFC 3339 [default: the clock's]
+    #[arg(long, value_name = "TIME")]
+    now: Option<Timestamp>,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     let target = Target::new(args.accuracy, args.confidence)?;
     check_files(args)?;
-    let policy = args.policy.as_deref().map(terminal::read_policy).transpose()?;
-    let data =
-        Source::new(&args.data, terminal::open(&args.data)?).with_columns(args.columns.clone());
-    let sample = match &policy {
-        Some(policy) => Sample::read_for_file(data, policy, &question(args, policy)?)?,
-        None => Sample::read(data)?,
-    };
-    let sample = if args.labelled_at_random { sample.labelled_at_random()? } else { sample };
-    let calibration = sample.calibrate(target);
+    let now = args.now.as_ref().map_or_else(OffsetDateTime::now_utc, Timestamp::instant);
+    let samples = read(args, now)?;
+    let samples = if args.labelled_at_random { samples.labelled_at_random()? } else { samples };
+    let calibration = samples.calibrate(target);
 
     // The policy comes last, so that a command that could not run has not changed it.
     if let Some(path) = &args.html {
-        html::calibration(&calibration).save(path)?;
+        html::calibration(calibration.leading()).save(path)?;
     }
     let written = match args.policy.as_ref().filter(|_| args.write) {
         Some(path) if calibration.act_at().is_none() => Some((path, None)),
-        Some(path) => Some((path, Some(calibration.write(path, OffsetDateTime::now_utc())?))),
+        Some(path) => Some((path, Some(calibration.write(path, now)?))),
         None => None,
     };
     terminal::print(|out| {
@@ -80,7 +82,7 @@ pub fn run(args: &Args) -> Result<Status> {
         writeln!(out, "{text}")
     })?;
     if args.json {
-        calibration.notes().iter().map(Printable).for_each(terminal::note);
+        calibration.leading().notes().iter().map(Printable).for_each(terminal::note);
     }
     if let Some((path, lints)) = written {
         let file = Printable(path.display());
@@ -93,13 +95,41 @@ pub fn run(args: &Args) -> Result<Status> {
     Ok(Status::yes_if(calibration.act_at().is_some()))
 }
 
+fn read(args: &Args, now: OffsetDateTime) -> Result<Samples> {
+    let policy = args.policy.as_deref().map(terminal::read_policy).transpose()?;
+    if log::is_log(&args.data) {
+        let policy =
+            policy.context("a log holds many questions and wordings; add --policy FILE")?;
+        let question = question(args, &policy)?;
+        return Ok(Samples::read_log(
+            &history(&args.data, &args.archive)?,
+            &policy,
+            &question,
+            now,
+        )?);
+    }
+    let data =
+        Source::new(&args.data, terminal::open(&args.data)?).with_columns(args.columns.clone());
+    Ok(Samples::from(match &policy {
+        Some(policy) => Sample::read_for_file(data, policy, &question(args, policy)?)?,
+        None => Sample::read(data)?,
+    }))
+}
+
+/// Reads a log, with a bar for the part that takes longest.
+pub fn history(log: &Path, archives: &[PathBuf]) -> Result<History> {
+    let size = |file: &Path| file.metadata().map_or(0, |found| found.len());
+    let bar = terminal::progress(size(log) + archives.iter().map(|file| size(file)).sum::<u64>());
+    Ok(History::read(log, archives, |bytes| bar.set_position(bytes))?)
+}
+
 fn check_files(args: &Args) -> Result<()> {
     if args.policy.as_deref() == Some(Path::new("-")) {
         ensure!(!args.write, "--write needs the policy's file, not standard input");
         ensure!(args.data != Path::new("-"), "only one file can come from standard input");
     }
     if let Some(page) = &args.html {
-        check_output(page, args.policy.iter().chain([&args.data]))?;
+        check_output(page, args.policy.iter().chain(&args.archive).chain([&args.data]))?;
     }
     Ok(())
 }

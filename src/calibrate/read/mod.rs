@@ -2,6 +2,8 @@
 
 mod entry;
 mod labels;
+#[cfg(feature = "log")]
+mod log;
 mod report;
 
 use std::path::PathBuf;
@@ -69,6 +71,7 @@ pub(super) fn cases(
         copies: count - cases.len(),
         is_top_only: whole.is_top_only,
         path,
+        ..Origin::default()
     };
     Ok((cases, origin))
 }

@@ -3,16 +3,17 @@
 use crate::calibrate::rules::Rules;
 use crate::data::report::Header;
 use crate::data::wording::counted;
-
-/// No total that the gate acts on is further from 1.
-const WIDEST_TOTAL: f64 = 0.05;
+use crate::route::{MOST_ROUNDING, reaches};
 
 /// The contract's labels, as the records that a policy judges will name them.
 pub(super) fn option_names(report: &Header, rules: &Rules) -> Vec<String> {
     let labels = &report.decision.labels;
     // OpenAI's shape names a score's levels by their labels, and every other by their positions.
     let counts_levels = rules.decision.is_some()
-        && report.run.as_ref().is_some_and(|run| run.provider != "decisions")
+        && report
+            .run
+            .as_ref()
+            .is_some_and(|run| !["decisions", "openai"].contains(&&*run.provider))
         && rules.allowed().all(|level| level.parse().is_ok_and(|at: usize| at < labels.len()));
     let as_sent = |label: &String| {
         let run = report.run.as_ref().filter(|run| run.wording.is_some())?;
@@ -33,12 +34,12 @@ pub(super) fn check_errors(errors: &[String]) -> Result<(), String> {
         let end = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
         rest[..end].trim_end_matches('.').parse::<f64>().ok()
     };
-    let is_near = |total: &f64| crate::route::reaches(WIDEST_TOTAL, (total - 1.0).abs());
+    let is_near = |total: &f64| reaches(MOST_ROUNDING, (total - 1.0).abs());
     match errors.iter().filter_map(total).filter(is_near).count() {
         0 => Ok(()),
         lost => Err(format!(
             "has only an error for {} with a total such as 0.99, which the gate may act on; set \
-             evaluation.probability_tolerance to {WIDEST_TOTAL} in the contract, and test again",
+             evaluation.probability_tolerance to {MOST_ROUNDING} in the contract, and test again",
             counted(lost, "answer")
         )),
     }

@@ -1,5 +1,7 @@
 //! Checking what a model did in production, from its records. No backend is called.
 
+#[cfg(feature = "log")]
+mod log;
 pub(crate) mod measure;
 pub(crate) mod record;
 mod segment;

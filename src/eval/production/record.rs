@@ -49,7 +49,7 @@ pub(crate) struct Context {
 }
 
 impl Observation {
-    fn new(
+    pub(super) fn new(
         answer: Answer<'_>,
         contract: &Contract,
         labels: &LabelFinder<'_>,

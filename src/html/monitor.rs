@@ -1,0 +1,141 @@
+//! The page of `curbi monitor`.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use plotters::prelude::*;
+
+use super::Page;
+use super::canvas::{dashed, draw, grid, short};
+use super::plot::{BLUE, Figure, ORANGE};
+use super::table::{Cell, Table};
+use crate::data::wording::{chosen_percent, number, percent};
+use crate::eval::Status;
+use crate::monitor::{Monitor, WatchedDecision, WatchedOperation};
+use crate::text::{Printable, shortened};
+
+const RED: RGBColor = RGBColor(185, 28, 28);
+const HEIGHT: u32 = 280;
+const MOST_FIGURES: usize = 6;
+/// The powers of ten between which evidence is drawn.
+const POWERS: (f64, f64) = (-4.0, 4.0);
+
+/// The page for a monitor: each operation's accuracy, the labels owed, and the evidence over time.
+pub fn monitor(monitor: &Monitor) -> Page {
+    let decisions = monitor.decisions();
+    let operations =
+        decisions.iter().flat_map(|it| it.operations.iter().map(move |operation| (it, operation)));
+    let operations = operations
+        .sorted_by_key(|(_, it)| Reverse((it.alarm().is_some(), it.all.wrong())))
+        .collect_vec();
+    let sole = decisions.iter().exactly_one().ok();
+    let only = operations.iter().exactly_one().ok();
+    let facts = [
+        ("Threshold", sole.map(|decision| decision.act_at.to_string())),
+        ("Certified right", sole.map(|decision| chosen_percent(decision.target))),
+        ("Observed right", only.and_then(|(_, it)| it.accuracy).map(percent)),
+        ("Answers acted on", Some(number(operations.iter().map(|(_, it)| it.all.answers()).sum()))),
+        ("Labels owed", Some(number(decisions.iter().map(|it| it.labels_owed).sum()))),
+    ];
+    Page {
+        title: "Monitor".to_owned(),
+        status: if monitor.has_alarm() { Status::Fail } else { Status::Pass },
+        badge: if monitor.has_alarm() { "alarm" } else { "no alarm" },
+        verdict: monitor.verdict(),
+        notes: monitor.notes(),
+        facts: facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
+        figures: operations
+            .iter()
+            .filter_map(|(it, operation)| evidence(it, operation))
+            .take(MOST_FIGURES)
+            .collect(),
+        tables: vec![table(&operations)],
+        sources: decisions
+            .iter()
+            .map(|it| ("decision", format!("{} {}", it.question, it.policy_digest)))
+            .collect(),
+    }
+}
+
+fn table(operations: &[(&WatchedDecision, &WatchedOperation)]) -> Table {
+    Table::new(
+        "Operations",
+        "Accuracy and its 95% interval are of the drawn answers that have a label. Alarms come first.",
+        [
+            "Status",
+            "Decision",
+            "Operation",
+            "Threshold",
+            "Certified",
+            "Accuracy",
+            "Drawn",
+            "Owed",
+            "Answers",
+            "Known wrong",
+        ],
+        operations,
+        |(decision, operation)| {
+            let WatchedOperation { drawn, all, .. } = operation;
+            [
+                Cell::status(if operation.alarm().is_some() { Status::Fail } else { Status::Pass }),
+                Cell::text(&decision.question),
+                Cell::text(&operation.operation),
+                Cell::new("number", decision.act_at.to_string()),
+                Cell::new("number", chosen_percent(decision.target)),
+                Cell::or_absent(
+                    operation.accuracy_in_words().map(|text| Cell::new("number", text)),
+                ),
+                Cell::count(drawn.answers()),
+                Cell::count(drawn.answers() - drawn.labelled()),
+                Cell::count(all.answers()),
+                Cell::count(all.wrong()),
+            ]
+        },
+    )
+}
+
+fn evidence(decision: &WatchedDecision, operation: &WatchedOperation) -> Option<Figure> {
+    let WatchedOperation { drawn, all, .. } = operation;
+    let entries = drawn.trace.iter().chain(&all.trace).map(|&(entry, _)| entry as f64);
+    let (first, last) = entries.minmax().into_option()?;
+    let limit = all.detector.limit();
+    let top = POWERS.1.max(limit.log10().ceil());
+    let svg = draw(HEIGHT, |whole| {
+        let across = first..last.max(first + 1.0);
+        let times = |&power: &f64| match 10_f64.powf(power) {
+            _ if power.fract() != 0.0 => String::new(),
+            times @ 1.0.. => short(times),
+            times => format!("1/{}", short(1.0 / times)),
+        };
+        let entry =
+            |&entry: &f64| if entry.fract() == 0.0 { entry.to_string() } else { String::new() };
+        let mut chart = grid(
+            whole,
+            (across.clone(), "entry of the log", &entry),
+            (POWERS.0..top, "evidence", &times),
+        )?;
+        dashed(&mut chart, [across.start, across.end].map(|at| (at, limit.log10())), RED)?;
+        for (sequence, colour) in [(all, ORANGE), (drawn, BLUE)] {
+            let point = |&(entry, evidence): &(u64, f64)| {
+                (entry as f64, evidence.log10().clamp(POWERS.0, top))
+            };
+            chart.draw_series(LineSeries::new(
+                sequence.trace.iter().map(point),
+                colour.stroke_width(2),
+            ))?;
+        }
+        Ok(())
+    })?;
+    let of = format!("{} by {}", operation.operation, decision.question);
+    Some(Figure {
+        title: "Evidence over time",
+        caption: "How much more likely the labels are if the answers got worse. Each mistake raises \
+                  it, and each other answer lowers it.",
+        svg,
+        legend: vec![
+            (BLUE, format!("drawn answers for {}", Printable(shortened(&of, 80)))),
+            (ORANGE, "all its answers".to_owned()),
+            (RED, format!("alarm at {limit:.0}")),
+        ],
+    })
+}
