@@ -20,7 +20,7 @@
 //! | `policy-file` | `PolicyFile` and `Gate::from_file`: policies in JSON or YAML, as people save them |
 //! | `log` | `log`: a receipt log that survives crashes and shows tampering |
 //! | `flow` | `flow` and `redact`: a second judgment for doubtful holds, with secrets removed |
-//! | `calibrate` | `calibrate` and `data`: chooses a threshold with a guarantee, with no HTTP and no plots |
+//! | `calibrate` | `calibrate`, `monitor` and `data`: chooses a threshold with a guarantee and watches it, with no HTTP and no plots |
 //! | `eval` | `eval` and `html`: tests a model, and draws the pages. It turns on `calibrate` |
 //! | `cli` | the `curbi` command, with all of the above |
 
@@ -63,6 +63,8 @@ pub mod html;
 mod http;
 #[cfg(feature = "log")]
 pub mod log;
+#[cfg(feature = "calibrate")]
+pub mod monitor;
 #[cfg(feature = "policy-file")]
 mod policy_file;
 #[cfg(feature = "flow")]

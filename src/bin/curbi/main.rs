@@ -10,6 +10,7 @@ mod init;
 mod keygen;
 mod lint;
 mod log;
+mod monitor;
 mod redact;
 mod terminal;
 
@@ -39,6 +40,7 @@ enum Command {
     Lint(lint::Args),
     Eval(Box<eval::Args>),
     Calibrate(calibrate::Args),
+    Monitor(monitor::Args),
     Log(log::Args),
     Keygen(keygen::Args),
     Flow(flow::Args),
@@ -53,6 +55,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Calibrate(args) => calibrate::run(&args),
+        Command::Monitor(args) => monitor::run(&args),
         Command::Log(args) => log::run(&args),
         Command::Keygen(args) => keygen::run(&args),
         Command::Completions(args) => completions::run(&args, Cli::command()),
