@@ -105,22 +105,3 @@ pub(crate) fn separated(
         })
     })
 }
-
-/// `a == b`, without the call that costs more than comparing two short names does.
-#[expect(clippy::inline_always, reason = "avoiding a call is its purpose")]
-#[inline(always)]
-pub(crate) fn same(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> bool {
-    /// Two words that overlap cover any length from one word to two.
-    #[inline(always)]
-    fn ends<const WORD: usize>(text: &[u8]) -> Option<(&[u8; WORD], &[u8; WORD])> {
-        text.first_chunk().zip(text.last_chunk())
-    }
-    let (a, b) = (a.as_ref(), b.as_ref());
-    a.len() == b.len()
-        && match a.len() {
-            0..4 => a.iter().zip(b).all(|(a, b)| a == b),
-            4..8 => ends::<4>(a) == ends(b),
-            8..=16 => ends::<8>(a) == ends(b),
-            _ => a == b,
-        }
-}

@@ -14,7 +14,6 @@ use crate::json::{
 };
 use crate::normalize::Dialect;
 use crate::record::Provider;
-use crate::text::same;
 
 /// The most options that any vendor takes.
 const MOST_OPTIONS: usize = 255;
@@ -259,7 +258,7 @@ fn choice_difference(expected: Value<'_>, asked: Value<'_>) -> Option<String> {
     loop {
         match (ours.next(), theirs.next()) {
             (None, None) => return None,
-            (Some((option, meaning)), Some((name, text))) if same(option, name) => {
+            (Some((option, meaning)), Some((name, text))) if option == name => {
                 if !meaning.equals(text) {
                     return Some(format!("its criteria describe option {option} otherwise"));
                 }

@@ -11,7 +11,6 @@ use crate::json::Digest;
 use crate::policy::Decision;
 use crate::record::Record;
 use crate::route::answers_to;
-use crate::text::same;
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -62,7 +61,7 @@ impl Plan {
     #[inline]
     pub(crate) fn position(&self, question: &str) -> Option<usize> {
         match self.guards.as_slice() {
-            [only] => same(only.decision.id.as_str(), question).then_some(0),
+            [only] => (only.decision.id.as_str() == question).then_some(0),
             _ => self.positions.get(question).copied(),
         }
     }

@@ -5,7 +5,6 @@ use serde::{Serialize, Serializer, ser};
 
 use super::document::Kind;
 use super::{Decimal, Each, Json, Object, Value, Wanted, Writer};
-use crate::text::same;
 
 impl Value<'_> {
     /// Whether both mean the same: numbers by their exact decimal value, and objects in any order
@@ -14,9 +13,9 @@ impl Value<'_> {
     pub(crate) fn equals(self, other: Value<'_>) -> bool {
         match (self.kind(), other.kind()) {
             (Kind::Plain | Kind::Unescaped, Kind::Plain | Kind::Unescaped) => {
-                same(self.bytes(), other.bytes())
+                self.bytes() == other.bytes()
             }
-            (Kind::Number, Kind::Number) if same(self.bytes(), other.bytes()) => true,
+            (Kind::Number, Kind::Number) if self.bytes() == other.bytes() => true,
             _ => self.equals_in_depth(other),
         }
     }

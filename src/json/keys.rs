@@ -6,7 +6,6 @@ use foldhash::fast::RandomState;
 use smallvec::{SmallVec, smallvec};
 
 use super::document::{Document, Node};
-use crate::text::same;
 
 /// A bit for each of an object's keys, chosen by a few of its bytes. Equal keys choose the same bit.
 #[derive(Default)]
@@ -58,7 +57,7 @@ pub(super) fn first_repeat(document: &Document<'_>, first: usize, count: usize) 
         #[expect(clippy::cast_possible_truncation, reason = "any of the bits will do")]
         let mut slot = hasher.finish() as usize & mask;
         while let Some(earlier) = table.get(slot)?.checked_sub(1) {
-            if same(document.bytes(*nodes.get(earlier as usize)?), name) {
+            if document.bytes(*nodes.get(earlier as usize)?) == name {
                 return Some(key);
             }
             slot = (slot + 1) & mask;

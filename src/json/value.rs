@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 
 use super::document::{Kind, Node};
 use super::{Document, Wanted, in_member_order, number};
-use crate::text::same;
 
 impl Document<'_> {
     #[inline(always)]
@@ -190,7 +189,7 @@ impl<'d> Object<'d> {
         let mut members = self.0;
         loop {
             let (name, value) = members.take_member()?;
-            if name.len as usize == key.len() && same(key, members.document.bytes(name)) {
+            if name.len as usize == key.len() && key.as_bytes() == members.document.bytes(name) {
                 return Some(value);
             }
         }

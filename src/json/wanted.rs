@@ -1,7 +1,5 @@
 //! Which parts of a text the parser builds. It checks the rest, and keeps nothing of it.
 
-use crate::text::same;
-
 #[derive(Debug, Clone)]
 pub(crate) enum Wanted {
     Nothing,
@@ -56,7 +54,7 @@ impl Wanted {
             whole => return whole,
         };
         let key = key();
-        members.iter().find(|(name, _)| same(name, key)).map_or(others, |(_, part)| part)
+        members.iter().find(|(name, _)| name.as_bytes() == key).map_or(others, |(_, part)| part)
     }
 
     #[inline(always)]

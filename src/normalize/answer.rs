@@ -3,7 +3,6 @@
 use super::error::Problem;
 use crate::json::{Object, Show, Value};
 use crate::record::{ConfidenceSource, Draft, QuestionType, Stated};
-use crate::text::same;
 use crate::word::words;
 
 words! {
@@ -63,7 +62,7 @@ impl<'d> Answer<'d> {
         draft: &mut Draft<'d>,
     ) -> Result<(), Problem> {
         let answered = self.get(Member::Type);
-        if !answered.and_then(Value::as_utf8).is_some_and(|answered| same(answered, asked)) {
+        if answered.and_then(Value::as_utf8) != Some(asked) {
             return Err(Problem::AnsweredAs(Show(answered).to_string()));
         }
         if let Some(confidence) = self.get(Member::Confidence) {
@@ -84,7 +83,7 @@ pub(super) fn question_type<'d>(
     match declared.and_then(Value::as_utf8) {
         Some(asked @ b"choice") => Ok((QuestionType::Choice, asked)),
         Some(asked @ b"score") => Ok((QuestionType::Score, asked)),
-        Some(asked) if same(asked, word) => Ok((yes_or_no, asked)),
+        Some(asked) if asked == word.as_bytes() => Ok((yes_or_no, asked)),
         _ => Err(Problem::Type(Show(declared).to_string())),
     }
 }

@@ -2,7 +2,6 @@
 
 use super::answer::Member;
 use crate::record::{Provider, QuestionType};
-use crate::text::same;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Dialect {
@@ -37,7 +36,7 @@ impl Dialect {
 
     #[inline]
     pub(crate) fn of(label: &str) -> Option<Self> {
-        match Self::LABELS.iter().find(|&&(known, _)| same(known, label)) {
+        match Self::LABELS.iter().find(|&&(known, _)| known == label) {
             Some(&(_, dialect)) => Some(dialect),
             None => server_name(label).map(|_| Self::Compatible),
         }

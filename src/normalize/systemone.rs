@@ -9,7 +9,6 @@ use super::error::{Fault, Problem};
 use super::unwrap_cloudflare;
 use crate::json::{Form, Json, Object, Utf16Order, Value, index_text, is_plain_integer};
 use crate::record::{Builder, Draft, Header, Provider, QuestionType, Record};
-use crate::text::same;
 
 type Levels<'d> = SmallVec<[Value<'d>; 10]>;
 
@@ -67,7 +66,7 @@ fn pair_by_id<'d>(questions: Object<'d>, answers: Object<'d>, pairs: &mut Pairs<
     // Built only if the answers do not keep the questions' order.
     let mut by_id: Option<HashMap<_, _>> = None;
     for ((id, question), (answered, beside)) in questions.iter().zip(answers.iter()) {
-        let answer = if same(id, answered) {
+        let answer = if id == answered {
             beside
         } else {
             *by_id.get_or_insert_with(|| answers.iter().collect()).get(id)?

@@ -8,7 +8,6 @@ use time::OffsetDateTime;
 
 use super::Pin;
 use crate::json::{Digest, Opening};
-use crate::text::same;
 use crate::word::words;
 
 #[derive(Debug)]
@@ -80,7 +79,7 @@ impl Decision {
     /// The options that authorize `operation`, in order.
     #[inline]
     pub(crate) fn options_for(&self, operation: &str) -> impl Iterator<Item = &str> + Clone {
-        let mapped = self.operations.iter().filter(move |(_, mapped)| same(&**mapped, operation));
+        let mapped = self.operations.iter().filter(move |(_, mapped)| mapped == operation);
         mapped.map(|(option, _)| option.as_str())
     }
 }

@@ -3,7 +3,6 @@
 use smol_str::SmolStr;
 
 use crate::record::{Provider, Record};
-use crate::text::same;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Pin {
@@ -17,8 +16,7 @@ impl Pin {
     /// Whether the record's request went to this provider and model.
     #[inline]
     pub(crate) fn was_asked(&self, record: &Record) -> bool {
-        same(self.provider.as_str(), record.provider().as_str())
-            && same(&*self.model, record.model())
+        self.provider == *record.provider() && self.model == record.model()
     }
 
     /// Whether a response that calls its model `echoed` came from the pinned one.
@@ -27,9 +25,7 @@ impl Pin {
         match (&self.echo, echoed) {
             (Some(exact), _) => echoed == Some(exact),
             (None, None) => true,
-            (None, Some(echoed)) => {
-                same(&*self.model, echoed) || is_release_of(&self.model, echoed)
-            }
+            (None, Some(echoed)) => self.model == echoed || is_release_of(&self.model, echoed),
         }
     }
 }

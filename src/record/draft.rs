@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use super::{ConfidenceSource, QuestionType, Shape};
 use crate::json::{Digest, Object, Value, in_member_order};
 use crate::record::Provider;
-use crate::text::same;
 
 /// What all the records of one exchange share.
 pub(crate) struct Header<'d> {
@@ -173,11 +172,7 @@ impl<'d> Options<'d> {
     /// Where `name` stands. Answers mostly keep the question's order, so `likely` is tried first.
     #[inline(always)]
     pub(crate) fn position(&self, name: &str, likely: usize) -> Option<usize> {
-        if self.names.get(likely).is_some_and(|there| same(there, name)) {
-            Some(likely)
-        } else {
-            self.search(name)
-        }
+        if self.names.get(likely) == Some(&name) { Some(likely) } else { self.search(name) }
     }
 
     pub(crate) fn are_distinct(&self) -> bool {
@@ -188,12 +183,12 @@ impl<'d> Options<'d> {
         names
             .iter()
             .zip(1..)
-            .all(|(name, next)| !names.iter().skip(next).any(|other| same(other, name)))
+            .all(|(name, next)| !names.iter().skip(next).any(|other| other == name))
     }
 
     fn search(&self, name: &str) -> Option<usize> {
         if self.names.len() <= Self::FEW {
-            return self.names.iter().position(|option| same(option, name));
+            return self.names.iter().position(|&option| option == name);
         }
         self.table().get(name).copied()
     }

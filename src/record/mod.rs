@@ -16,7 +16,6 @@ pub(crate) use store::Builder;
 
 use self::store::{Answer, Probability, Span, Store};
 use crate::json::{Digest, FromJson, Json, ReadError, serde_through_json};
-use crate::text::same;
 use crate::word::words;
 
 words! {
@@ -210,8 +209,7 @@ impl Record {
 
     #[inline]
     pub(crate) fn answers(&self, question: &str) -> bool {
-        self.answer.question_id.len() == question.len()
-            && same(self.store.bytes(self.answer.question_id), question)
+        self.store.bytes(self.answer.question_id) == question.as_bytes()
     }
 
     #[inline]

@@ -3,7 +3,6 @@
 use super::cause::{Cause, Flaw};
 use crate::policy::Decision;
 use crate::record::Record;
-use crate::text::same;
 
 /// Binary rounding never decides: 0.7 − 0.2 meets a margin of 0.5. This is far above the error of
 /// any sum of probabilities, and far below any difference that a model means.
@@ -112,7 +111,7 @@ pub(super) fn consistent(decision: &Decision, record: &Record) -> Result<(f64, f
 
 #[inline]
 pub(super) fn allows(decision: &Decision, option: &str) -> bool {
-    decision.allowed.iter().any(|allowed| same(&**allowed, option))
+    decision.allowed.iter().any(|allowed| allowed == option)
 }
 
 /// Whether `total`, the sum of `numbers`, is 1 but for a vendor's rounding.
