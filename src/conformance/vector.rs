@@ -1,24 +1,20 @@
 //! Replays one vector.
 
 use std::borrow::Cow;
-use std::error::Error;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
+use super::adapter;
 use super::report::Difference;
-use crate::json::{Document, Each, FromJson, Json, ReadError, Stored, Value, Wanted};
-use crate::policy::Millis;
-use crate::{
-    Body, Provider, Record, Shape, check_action, compile_decision_policy, decision_receipt,
-    normalize_decisions, normalize_systemone, route,
-};
+use crate::Body;
+use crate::json::{Document, Json, ReadError, Stored, Value, Wanted};
 
 /// The question in every `route` vector.
 const QUESTION: &str = "q";
 
 /// Each member that a vector expects, with the text that we gave for it; or our error.
-type Output<'v> = Result<Vec<(Vec<&'v str>, String)>, Box<dyn Error>>;
+type Output<'v> = Result<Vec<(Vec<&'v str>, String)>, adapter::Error>;
 
 /// Bodies and policies are embedded, so that their limits and faults are their own.
 pub(super) fn file_parts() -> Wanted {
@@ -49,9 +45,8 @@ pub(super) fn replay(vector: Value<'_>) -> Result<(), Difference> {
     let stored = Stored(vector);
     let output = match stored.required("kind", Value::as_str)? {
         "normalize" => normalize(stored)?,
-        "policy" => compile_decision_policy(stored.required("policy", text_of)?)
-            .map(|policy| vec![(vec!["compiled"], policy.to_json())])
-            .map_err(Box::from),
+        "policy" => adapter::compile(&stored.required("policy", text_of)?)
+            .map(|policy| vec![(vec!["compiled"], policy)]),
         "route" => routed(stored)?,
         _ => return Err(ReadError::Member("kind").into()),
     };
@@ -87,17 +82,13 @@ fn text_of(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
 
 fn normalize(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
     let args = Stored(vector.required("args", Some)?);
-    let provider = Provider::new(args.required("provider", Value::as_str)?);
+    let provider = args.required("provider", Value::as_str)?;
     let received_at = args.0.get("received_at").and_then(Value::as_str);
     let request = Texts::read(args, ["request", "request_bytes_utf8", "request_bytes_b64"])?;
     let response = Texts::read(args, ["response", "response_bytes_utf8", "response_bytes_b64"])?;
-    let normalize = match vector.required("shape", Value::parsed)? {
-        Shape::Systemone => normalize_systemone,
-        Shape::Decisions => normalize_decisions,
-    };
-    Ok(normalize(provider, request.body()?, response.body()?, received_at)
-        .map(|records| vec![(vec!["records"], Each(&records).to_text())])
-        .map_err(Box::from))
+    let shape = vector.required("shape", Value::parsed)?;
+    Ok(adapter::normalize(shape, provider, [request.body()?, response.body()?], received_at)
+        .map(|records| vec![(vec!["records"], records)]))
 }
 
 /// The ways in which a vector gives one body.
@@ -116,7 +107,7 @@ impl<'v> Texts<'v> {
     }
 
     fn body(&self) -> Result<Body<'_>, ReadError> {
-        Body::from_texts(self.bytes.as_deref(), self.value.as_deref())
+        adapter::body(self.bytes.as_deref(), self.value.as_deref())
             .ok_or(ReadError::Member(self.name))
     }
 }
@@ -124,11 +115,7 @@ impl<'v> Texts<'v> {
 fn routed(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
     let policy = vector.required("policy", text_of)?;
     let records = vector.required("records", text_of)?;
-    let records = Document::parse_stored(&records)?;
-    let records = records.root().as_array().ok_or(ReadError::Member("records"))?;
-    let records = records.iter().map(Record::from_value).collect::<Result<Vec<_>, _>>()?;
-    let now = vector.0.get("now").and_then(Value::as_f64).filter(|now| now.is_finite());
-    let now = now.map(|millis| Millis(millis).instant());
+    let now = vector.0.get("now").and_then(Value::as_f64);
     let serial = vector.required("name", Value::as_str)?.split(':').nth(1).unwrap_or_default();
     let is_odd =
         serial.bytes().all(|b| b.is_ascii_digit()) && serial.ends_with(['1', '3', '5', '7', '9']);
@@ -136,14 +123,12 @@ fn routed(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
     let actions = vector.optional("actions", Value::as_object)?;
 
     let output = || {
-        let policy = compile_decision_policy(&policy)?;
-        let result = route(&policy, QUESTION, &records, now)?;
-        let receipt = decision_receipt(&policy, QUESTION, &records, &result, previous)?;
-        let mut members =
-            vec![(vec!["result"], result.to_json()), (vec!["receipt"], receipt.to_json())];
+        let result = adapter::route(&policy, QUESTION, &records, now)?;
+        let receipt = adapter::receipt(&policy, QUESTION, &records, &result, previous)?;
+        let mut members = vec![(vec!["result"], result.to_json()), (vec!["receipt"], receipt)];
         for (operation, _) in actions.iter().flat_map(|actions| actions.iter()) {
-            let findings = check_action(&policy, QUESTION, &result, operation)?;
-            members.push((vec!["actions", operation], findings.to_json()));
+            let findings = adapter::check_action(&policy, QUESTION, &result, operation)?;
+            members.push((vec!["actions", operation], findings));
         }
         Ok(members)
     };
