@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::{BadLabel, MAX_ENTRY_BYTES, Refusal, entries, one_line};
+use super::{BadLabel, MAX_ENTRY_BYTES, Refusal, entries, name_of, one_line};
 use crate::gate::ActionError;
 use crate::json::{Json, ReadError, Writer, members};
 use crate::text::Printable;
@@ -94,6 +94,23 @@ pub enum LogError {
     /// The log was named by a URL, and this build cannot reach a database.
     #[error("a log in PostgreSQL needs the crate's `postgres` feature")]
     NoPostgres,
+    /// The log's URL is wrong in this way. It is not quoted, as it may hold a password.
+    #[error("cannot use the log's URL: {}", Printable(.0))]
+    BadUrl(String),
+    /// The database cannot be reached, or refuses. The next call connects afresh.
+    #[error("{}: {}", Printable(url.display()), Printable(cause))]
+    Database {
+        /// Its URL, without a password.
+        url: PathBuf,
+        /// What is wrong.
+        cause: String,
+    },
+    /// Only a file has archives.
+    #[error(
+        "{}: rotation and archives have no meaning in PostgreSQL; `curbi log export` copies the log to a file",
+        Printable(.0.display())
+    )]
+    NoRotation(PathBuf),
     /// The ledger does not allow the review. Nothing was recorded.
     #[error(transparent)]
     Refused(#[from] Refusal),
@@ -149,13 +166,15 @@ impl LogError {
         }
     }
 
-    /// For `map_err`.
+    /// For `map_err`. An error of ours that has come through a stream stays as it was.
     pub(super) fn io(doing: &'static str, path: &Path) -> impl Fn(io::Error) -> Self + Copy {
-        move |cause| match cause.kind() {
-            io::ErrorKind::IsADirectory => Self::NotAFile(path.into()),
-            io::ErrorKind::AlreadyExists => Self::Exists(path.into()),
-            io::ErrorKind::CrossesDevices => Self::OtherFileSystem(path.into()),
-            _ => Self::Io { doing, path: path.into(), cause: Arc::new(cause) },
+        move |cause| {
+            cause.downcast().unwrap_or_else(|cause| match cause.kind() {
+                io::ErrorKind::IsADirectory => Self::NotAFile(path.into()),
+                io::ErrorKind::AlreadyExists => Self::Exists(path.into()),
+                io::ErrorKind::CrossesDevices => Self::OtherFileSystem(path.into()),
+                _ => Self::Io { doing, path: name_of(path), cause: Arc::new(cause) },
+            })
         }
     }
 }
@@ -195,6 +214,14 @@ pub enum FaultKind {
         /// How many came before it when it was written.
         found: u64,
     },
+    /// A database has no row for the line.
+    #[error("the line's row was deleted")]
+    MissingRow,
+    /// A database's rows do not end at the head that it has on record.
+    #[error(
+        "the last row is not the head that the database has on record: one of them was changed"
+    )]
+    WrongEnd,
     /// The checkpoint's signature is not this key's.
     #[error("the checkpoint was changed, or signed with another key")]
     BadSignature,

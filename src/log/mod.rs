@@ -40,9 +40,12 @@ mod entry;
 mod error;
 mod event;
 mod explain;
+mod export;
 mod file;
 mod fork;
 mod history;
+#[cfg(feature = "postgres")]
+mod import;
 mod keys;
 mod labels;
 mod ledger;
@@ -50,6 +53,8 @@ mod location;
 mod new_entry;
 mod pending;
 mod plans;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod query;
 mod queue;
 mod reader;
@@ -80,9 +85,11 @@ pub use event::{Event, Forgetting};
 pub use file::{Archives, Rotation, rebuild_index, rotate};
 pub use fork::{ForkGuard, before_fork};
 pub use history::History;
+#[cfg(feature = "postgres")]
+pub use import::{Imported, MissingArchives};
 pub use keys::{KeyError, PrivateKey, PublicKey};
 pub use labels::{BadLabel, Label, Labels};
-pub use location::{is_log, is_url};
+pub use location::{is_log, is_url, name_of};
 pub use pending::Pending;
 pub use query::{Counts, Filter, OutcomeFilter};
 pub use reader::{Reader, Verified};

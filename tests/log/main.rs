@@ -9,6 +9,7 @@ mod index;
 mod labels;
 mod library;
 mod once;
+mod postgres;
 mod reading;
 mod resolving;
 mod reviews;

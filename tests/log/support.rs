@@ -108,6 +108,13 @@ macro_rules! in_each_store {
         mod in_a_file {
             $(#[test] fn $test() { super::$test(&crate::support::Desk::new()) })+
         }
+        mod in_postgres {
+            $(
+                #[test]
+                #[ignore = "needs PostgreSQL"]
+                fn $test() { super::$test(&crate::postgres::Database::new()) }
+            )+
+        }
     };
 }
 pub(crate) use in_each_store;
@@ -120,7 +127,12 @@ pub struct Desk {
 
 impl Desk {
     pub fn new() -> Self {
-        let desk = Self { folder: TempDir::new().unwrap(), log: "log".into() };
+        Self::at("log".into())
+    }
+
+    /// A desk whose `LOG` is this file or URL.
+    pub fn at(log: String) -> Self {
+        let desk = Self { folder: TempDir::new().unwrap(), log };
         desk.write("policy.json", policy().to_string());
         desk
     }
@@ -174,7 +186,7 @@ impl Desk {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("FLOW_RESOLVER_URL", "http://127.0.0.1:0");
-        command.env_remove("FLOW_API_KEY").env_remove("FJP_API_KEY");
+        command.env_remove("FLOW_API_KEY").env_remove("FJP_API_KEY").env_remove("PGPASSWORD");
         command
     }
 

@@ -23,7 +23,7 @@ pub enum Archives<'p> {
     Only(&'p [PathBuf]),
 }
 
-/// Rebuilds the index of the file at `log`, and returns what it now covers. Writers wait meanwhile.
+/// Rebuilds the index of the file or database at `log`, and returns what it now covers. Writers wait meanwhile.
 ///
 /// A writer does this by itself, unless an archive has been moved. `on_torn` is told where a torn
 /// last line was put.
@@ -36,8 +36,12 @@ pub fn rebuild_index(
     archives: Archives<'_>,
     mut on_torn: impl FnMut(&Path),
 ) -> Result<Verified, LogError> {
-    let Location::File(log) = Location::parse(log.as_ref())?;
-    let log = resolved(&log)?;
+    let log = Location::parse(log.as_ref())?;
+    #[cfg(feature = "postgres")]
+    if let (Location::Postgres { url, .. }, Archives::All([])) = (&log, archives) {
+        return crate::log::postgres::rebuild_index(url);
+    }
+    let log = resolved(log.rotated_file()?)?;
     let mut log = Locked::open(&log, &mut on_torn)?;
     let named = match archives {
         Archives::All(named) => return rebuild(&log, needed(&log, named)?),

@@ -31,10 +31,10 @@ pub struct Rotation {
 ///
 /// # Errors
 ///
-/// If `log` is not a log, or `archive` exists or is on another file system.
+/// If `log` is not a log's file, or `archive` exists or is on another file system.
 pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotation, LogError> {
-    let Location::File(log) = Location::parse(log.as_ref())?;
-    let (log, archive) = (&resolved(&log)?, archive.as_ref());
+    let log = &resolved(Location::parse(log.as_ref())?.rotated_file()?)?;
+    let archive = archive.as_ref();
     let mut set_aside = None;
     let old = Locked::open(log, &mut |aside| set_aside = Some(aside.into()))?;
     old.sync()?;

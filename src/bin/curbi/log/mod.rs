@@ -2,6 +2,8 @@
 
 mod checkpoint;
 mod draw;
+mod export;
+mod import;
 mod index;
 mod label;
 mod pending;
@@ -24,7 +26,7 @@ use time::OffsetDateTime;
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
-`curbi check --log FILE` writes a log.
+`curbi check --log LOG` writes a log: a file, or a database named by a postgres:// URL.
 
 Examples:
   curbi log verify verdicts.jsonl
@@ -51,6 +53,8 @@ enum Command {
     Draw(draw::Args),
     Label(label::Args),
     Index(index::Args),
+    Export(export::Args),
+    Import(import::Args),
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -65,6 +69,8 @@ pub fn run(args: &Args) -> Result<Status> {
         Command::Draw(args) => draw::run(args),
         Command::Label(args) => label::run(args),
         Command::Index(args) => index::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Import(args) => import::run(args),
     }
 }
 
