@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use curbi_decisions::eval::{
-    self, Backend, Commands, Contract, Dataset, Document, Error, Format, Options, Report, Session,
-    Source,
+    self, Backend, Baseline, Commands, Contract, Dataset, Document, Error, Format, Options, Report,
+    Session, Source,
 };
 use httpmock::MockServer;
 use serde_json::{Value, json};
@@ -67,11 +67,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut json = Vec::new();
         report.write(Format::Json, &mut json)?;
         let json = json.into();
-        let (read, stored) = timed(|| Report::read(source("report.json", &json)))?;
-        let (diff, _) = timed(|| eval::diff(&stored, &report, None, &["shop".into()]))?;
+        let (read, _) = timed(|| Report::read(source("report.json", &json)))?;
+        let (diff, ()) = timed(|| {
+            let baseline = Baseline::read(source("a.json", &json))?;
+            eval::diff(&baseline, source("b.json", &json), None, &["shop".into()]).map(drop)
+        })?;
         let [test, write, read, diff] = [test, write, read, diff].map(|time| time / baseline);
         println!(
-            "{count:>9} cases: test {test:.1}, write {write:.1}, read {read:.1}, diff {diff:.1} baselines"
+            "{count:>9} cases: test {test:.1}, write {write:.1}, read {read:.1}, read two and diff {diff:.1} baselines"
         );
     }
 

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -266,7 +267,7 @@ class Maker:
             {"id": f"case-{n}", "paraphrases": [self.text() + "a", "red", "red"]}
             for n in (1, 2, 2)
         ]
-        files = {
+        files: dict[str, list[Json]] = {
             "p": rewordings,
             "cases": [self.case() for _ in range(self.rng.randint(1, 25))],
         }
@@ -274,6 +275,9 @@ class Maker:
             name: [self.record() for _ in range(self.rng.randint(1, 30))]
             for name in ("now", "then")
         }
+        # `curbi eval` refuses a segment key that nothing has.
+        for name in ("cases", "now", "then"):
+            files[name][0] |= {"metadata": {"k": 1, "deep": {}}}
         for name, rows in files.items():
             (folder / f"{name}.jsonl").write_text(
                 "\n".join(map(json.dumps, rows)), "utf-8"
@@ -293,7 +297,10 @@ def differences(ours: Any, theirs: Any, path: str) -> Iterator[str]:
             is_error = key == "error" and isinstance(ours[key], str)
             is_hash = key == "hash" and "labels" in ours
             is_timed = key.startswith("latency_") and not path.startswith("check")
-            if not (key in FREE or is_wording or is_error or is_hash or is_timed):
+            if key == "timestamp" and ours[key] and theirs[key]:
+                a, b = (datetime.fromisoformat(side[key]) for side in (ours, theirs))
+                yield from differences(a, b, f"{path}.{key}")
+            elif not (key in FREE or is_wording or is_error or is_hash or is_timed):
                 yield from differences(ours[key], theirs[key], f"{path}.{key}")
     elif (
         isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs)

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use serde::Serialize;
+use serde_json::value::to_raw_value;
 
 use super::answer::{BackendInfo, CallResult};
 use super::backend::Backend;
@@ -9,6 +10,7 @@ use super::caller::Caller;
 use super::checks::{Check, Status};
 use super::contract::{Contract, ContractInfo};
 use super::dataset::Case;
+use super::decision::DecisionSpec;
 use super::error::{CallError, Error, Result};
 use super::fuzz::findings::Fuzzing;
 use super::fuzz::generate::Generator;
@@ -19,9 +21,11 @@ use super::render::{self, Content, Document};
 use super::report::Report;
 use super::results::Results;
 use super::session::Session;
-use super::settings::properties::PropertyName;
+use super::settings::properties::{Property, PropertyName};
 
 const KINDS: [&str; 2] = ["transformed", "reduced"];
+/// How many pairs the text lists. The JSON has them all.
+const MOST_LISTED: usize = 1000;
 
 /// What became of a report's pairs when they were sent again. It fails if any is reproduced.
 #[derive(Debug, Clone)]
@@ -37,12 +41,14 @@ pub struct Replay<'a> {
 #[derive(Debug, Clone)]
 struct Replayed<'a> {
     pair: &'a Pair,
-    case: &'a Case,
+    /// The contract's, or else the report's.
+    property: Option<&'a Property>,
     /// Whether the stored seed still gives this pair. Paraphrases do not come from the seed.
     regenerated: Option<bool>,
     original: CallResult,
     /// One for each of the pair's own trials.
-    trials: Vec<Trial>,
+    results: Box<[CallResult]>,
+    is_reproduced: bool,
 }
 
 /// Sends the pairs `ids` of a report again, or with no ids all that failed: the original, the
@@ -54,7 +60,7 @@ struct Replayed<'a> {
 /// is reproduced but a call failed, since a backend that is down has fixed nothing.
 pub fn replay<'a>(
     report: &'a Report,
-    contract: &Contract,
+    contract: &'a Contract,
     backend: &Backend,
     ids: &[String],
     session: &Session,
@@ -78,25 +84,24 @@ pub fn replay<'a>(
         let (case, id) = (&report.cases[pair.case], pair.id(&report.cases));
         let property = contract.properties.get(pair.property).or(fuzzing.config.get(pair.property));
         let original = caller.ask(&case.id, &case.input, None)?;
-        let again = |stored: &Trial| {
-            let result = caller.ask(&id, &stored.variant.input, stored.variant.shown.as_deref())?;
-            let mut trial = Trial::unjudged(Vec::new(), stored.variant.clone(), result);
-            if let Some(property) = property.filter(|_| stored.result.is_ok()) {
-                trial.judge(property, caller.decision, &original);
-            }
-            Ok(trial)
+        let again = |Trial { variant, .. }: &Trial| {
+            caller.ask(&id, &variant.input, variant.shown.as_deref())
         };
-        let trials = pair.trials().map(again).collect::<Result<_>>()?;
+        let results = pair.trials().map(again).collect::<Result<_>>()?;
         let regenerated =
             generators.get(&pair.property).map(|generator| pair.comes_from(generator, case));
-        Ok(Replayed { pair, case, regenerated, original, trials })
+        let replayed =
+            Replayed { pair, property, regenerated, original, results, is_reproduced: false };
+        let is_reproduced =
+            replayed.examples(caller.decision).any(|example| example.is_reproduced());
+        Ok(Replayed { is_reproduced, ..replayed })
     };
     let (pairs, backend) = Caller::scope(contract, backend, session, None, |caller| {
         caller.each("pairs", caller.work(), pairs.into_iter(), |pair| send(caller, pair))
     })?;
 
     if let Some(error) = pairs.iter().find_map(Replayed::error)
-        && !pairs.iter().any(Replayed::is_reproduced)
+        && !pairs.iter().any(|replayed| replayed.is_reproduced)
     {
         let fault = format!("nothing was reproduced, but a call failed: {error}");
         return Err(Error::backend(&backend.name, fault));
@@ -125,48 +130,61 @@ impl Pair {
     }
 }
 
-/// A stored error is reproduced only by an error of its kind.
-fn is_reproduced(stored: &Trial, again: &Trial) -> bool {
-    match &stored.result {
-        Err(stored) => again.result.as_ref().is_err_and(|error| error.kind == stored.kind),
-        Ok(_) => !again.violations.is_empty(),
+/// One of a pair's trials, then and now.
+struct Example<'a> {
+    kind: &'static str,
+    stored: &'a Trial,
+    again: Trial,
+}
+
+impl Example<'_> {
+    /// A stored error is reproduced only by an error of its kind.
+    fn is_reproduced(&self) -> bool {
+        match &self.stored.result {
+            Err(stored) => self.again.result.as_ref().is_err_and(|error| error.kind == stored.kind),
+            Ok(_) => !self.again.violations.is_empty(),
+        }
     }
 }
 
 impl Replayed<'_> {
-    /// Each example's kind, and its trial then and now.
-    fn examples(&self) -> impl Iterator<Item = (&'static str, (&Trial, &Trial))> + Clone {
-        KINDS.into_iter().zip(self.pair.trials().zip(&self.trials))
+    /// They are judged when they are wanted, since a judged trial takes four times the memory.
+    fn examples(&self, decision: &DecisionSpec) -> impl Iterator<Item = Example<'_>> + Clone {
+        let trials = KINDS.into_iter().zip(self.pair.trials()).zip(&self.results);
+        trials.map(|((kind, stored), result)| {
+            let mut again = Trial::unjudged(Vec::new(), stored.variant.clone(), result.clone());
+            if let Some(property) = self.property.filter(|_| stored.result.is_ok()) {
+                again.judge(property, decision, &self.original);
+            }
+            Example { kind, stored, again }
+        })
     }
 
     fn error(&self) -> Option<&CallError> {
-        let mut calls = self.trials.iter().map(|trial| &trial.result).chain([&self.original]);
+        let mut calls = self.results.iter().chain([&self.original]);
         calls.find_map(|result| result.as_ref().err())
-    }
-
-    fn is_reproduced(&self) -> bool {
-        self.examples().any(|(_, (stored, again))| is_reproduced(stored, again))
     }
 }
 
 impl Replay<'_> {
     /// The ids of the pairs that still fail.
     pub fn reproduced(&self) -> impl Iterator<Item = String> {
-        let reproduced = self.pairs.iter().filter(|replayed| replayed.is_reproduced());
+        let reproduced = self.pairs.iter().filter(|replayed| replayed.is_reproduced);
         reproduced.map(|replayed| replayed.pair.id(&self.report.cases))
     }
 
     fn entry(&self, replayed: &Replayed<'_>) -> (String, Vec<String>) {
-        let verdict = if replayed.is_reproduced() { "REPRODUCED" } else { "not reproduced" };
+        let verdict = if replayed.is_reproduced { "REPRODUCED" } else { "not reproduced" };
         let note = if replayed.regenerated == Some(false) {
             " · the seed no longer gives it"
         } else {
             ""
         };
         let original = replayed.original.as_ref().err().map(|error| format!("original: {error}"));
-        let examples = replayed
-            .examples()
-            .map(|(kind, (_, t))| format!("{kind}: {} ({})", t.variant, t.finding()));
+        let examples =
+            replayed.examples(&self.contract.decision).map(|Example { kind, again, .. }| {
+                format!("{kind}: {} ({})", again.variant, again.finding())
+            });
         let name = format!("{}: {verdict}{note}", replayed.pair.id(&self.report.cases));
         (name, original.into_iter().chain(examples).collect())
     }
@@ -176,27 +194,31 @@ impl Content for Replay<'_> {
     fn json(&self) -> impl Serialize {
         let results = Results { decision: &self.contract.decision, backend: &self.backend };
         let pairs = self.pairs.iter().map(move |replayed| {
-            let id = || replayed.pair.id(&self.report.cases);
-            let examples = replayed.examples().map(move |(kind, (stored, again))| {
-                object! {
-                    kind: kind,
-                    stored_violations: &stored.violations,
-                    stored_error: stored.result.as_ref().err(),
+            let (id, case_id) = (
+                move || replayed.pair.id(&self.report.cases),
+                &self.report.cases[replayed.pair.case].id,
+            );
+            let examples = replayed.examples(results.decision).map(move |example| {
+                let json = object! {
+                    kind: example.kind,
+                    stored_violations: &example.stored.violations,
+                    stored_error: example.stored.result.as_ref().err(),
                     #[serde(flatten)]
-                    trial: again.json(results, id()),
-                    error: again.result.as_ref().err(),
-                    reproduced: is_reproduced(stored, again),
-                }
+                    trial: example.again.json(results, id()),
+                    error: example.again.result.as_ref().err(),
+                    reproduced: example.is_reproduced(),
+                };
+                to_raw_value(&json).ok()
             });
             object! {
                 id: id(),
                 property: replayed.pair.property,
-                case_id: &replayed.case.id,
+                case_id: case_id,
                 regenerated: replayed.regenerated,
-                original: replayed.original.as_ref().ok().map(|a| results.json(&replayed.case.id, a)),
+                original: replayed.original.as_ref().ok().map(|a| results.json(case_id, a)),
                 original_error: replayed.original.as_ref().err(),
                 examples: Each(examples),
-                reproduced: replayed.is_reproduced(),
+                reproduced: replayed.is_reproduced,
             }
         });
         object! {
@@ -221,7 +243,8 @@ impl Content for Replay<'_> {
             ("backend", self.backend.to_string()),
             ("Pairs", format!("{total} sent again · {reproduced} reproduced")),
         ]);
-        let entries = self.pairs.iter().map(|replayed| self.entry(replayed)).collect();
+        let entries =
+            self.pairs.iter().take(MOST_LISTED).map(|replayed| self.entry(replayed)).collect();
         Outline {
             title: self.contract.decision.title("curbi eval replay"),
             status: self.status(),
@@ -243,6 +266,10 @@ impl Document for Replay<'_> {
     }
 
     fn status(&self) -> Status {
-        if self.pairs.iter().any(Replayed::is_reproduced) { Status::Fail } else { Status::Pass }
+        if self.pairs.iter().any(|replayed| replayed.is_reproduced) {
+            Status::Fail
+        } else {
+            Status::Pass
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! Users' inputs and metadata, kept as text: most are never looked into.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::quality::FixedState;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
@@ -147,6 +149,15 @@ impl Input {
             Self::Text(text) => Cow::Borrowed(text),
             Self::Object(object) => Cow::Owned(object.canonical().into()),
         }
+    }
+
+    /// A stand-in that takes no memory of its own, and is equal for inputs that are the
+    /// [same](Self::same_as).
+    pub(crate) fn fingerprint(&self) -> Self {
+        let hash = FixedState::default().hash_one((matches!(self, Self::Text(_)), self.text()));
+        let mut text = *br#"{"":"0123456789abcdef"}"#;
+        let _ = hex::encode_to_slice(hash.to_be_bytes(), &mut text[5..21]);
+        Self::Object(Object(CompactString::from_utf8_lossy(&text)))
     }
 
     /// Whether the two are equal but for the order of keys and the spelling of numbers.

@@ -124,7 +124,13 @@ fn a_report_and_a_diff_show_what_went_wrong_and_where() {
     ];
     assert_shows(&html::report(&before), 2, &parts);
 
-    let diff = eval::diff(&before, &after, Some(&contract), &[]).unwrap();
+    let [before, after] = [before, after].map(|report| {
+        let mut json = Vec::new();
+        eval::Document::write(&report, eval::Format::Json, &mut json).unwrap();
+        Source::new("report.json", Cursor::new(json))
+    });
+    let before = eval::Baseline::read(before).unwrap();
+    let diff = eval::diff(&before, after, Some(&contract), &[]).unwrap();
     let parts = [
         "The candidate changes 1 of 3 answers, and accuracy goes from 66.7% to 33.3%",
         &format!("shop={SHOWN}|1|100%|0%|100%|−100.0 pt|shop=x|2|50.0%|50.0%|0%|0.0 pt"),

@@ -135,3 +135,38 @@ fn a_contract_keeps_the_hash_that_the_first_release_gave_it() {
     let folder = Folder::copy_of("tests/eval/fixtures");
     assert_eq!(folder.json("replay 0.1-report.json -c contract.yaml")["contract_changed"], false);
 }
+
+#[test]
+fn a_report_is_the_same_in_any_layout_and_a_fault_names_its_line() {
+    let members = json!({
+        "backend": {"provider": "mock", "position_bias": 0.4},
+        "properties": {"option_order": {"max_flip_rate": 0}},
+    });
+    let folder = Folder::with(members, &[]);
+    let case = |n| json!({"input": {"results": [{"n": n}]}, "expected": "b"});
+    folder.rows("cases.jsonl", (0..600).map(case));
+    let report = folder.json("test c.json --all -o ours.json");
+    let ours = folder.read("ours.json");
+    let sorted = serde_json::to_string_pretty(&report).unwrap();
+    let utf16 = "\u{feff}".encode_utf16().chain(ours.encode_utf16()).flat_map(u16::to_le_bytes);
+    for layout in [
+        ours.replace('\n', "\r\n").into_bytes(),
+        ours.replace("},\n    {", "},\n\n    {").into_bytes(),
+        ours.replace("\n  ", "\n    ").into_bytes(),
+        utf16.collect(),
+        sorted.into_bytes(),
+        report.to_string().into_bytes(),
+    ] {
+        folder.write("other.json", layout);
+        assert_eq!(folder.json("report other.json"), report);
+    }
+
+    let row = r#"{"case_id": "case-500", "input""#;
+    let line = 1 + ours.lines().position(|line| line.contains(row)).unwrap();
+    folder.write("other.json", ours.replace(row, r#"{"case_id": "case-500", "inptu""#));
+    folder.refuses("report other.json", &format!("line {line}: missing field `input`"));
+    for end in [ours.find(row).unwrap(), ours.len() / 2, ours.len() - 3] {
+        folder.write("other.json", &ours[..end]);
+        folder.refuses("report other.json", "not valid JSON");
+    }
+}

@@ -1,13 +1,17 @@
 //! Matching two reports' cases, and holding what differs against the contract's gates.
 
-use foldhash::HashMap;
+use std::borrow::Borrow;
+
 use itertools::Itertools;
 
-use super::measure::{self, Counts, Match, Segment, Shift, Side};
-use crate::data::parallel;
+use super::measure::{self, Counts, Match, Segment, Shift};
+use crate::data::{Source, parallel};
+use crate::eval::answer::CallResult;
 use crate::eval::checks::Check;
 use crate::eval::contract::Contract;
+use crate::eval::dataset::Case;
 use crate::eval::error::Result;
+use crate::eval::index::Index;
 use crate::eval::metrics::Metrics;
 use crate::eval::render;
 use crate::eval::report::Report;
@@ -16,16 +20,83 @@ use crate::eval::settings::gates::{Gates, Level, Regression, RegressionGate as G
 use crate::eval::settings::section::Section;
 use crate::stats;
 
+/// The report that a candidate is compared with. Of each input it holds only a fingerprint.
+#[derive(Debug)]
+pub struct Baseline {
+    report: Report,
+    index: Index,
+}
+
+impl Baseline {
+    /// Reads a report.
+    ///
+    /// # Errors
+    ///
+    /// As [`Report::read`].
+    pub fn read(source: Source) -> Result<Self> {
+        let keep = |case: Case, _: &CallResult| Case { input: case.input.fingerprint(), ..case };
+        let (report, index) = Report::read_keeping(source, keep)?;
+        Ok(Self { report: Report { properties: None, ..report }, index })
+    }
+
+    #[expect(clippy::cast_possible_truncation, reason = "an index holds positions of 32 bits")]
+    fn keep(&self, case: Case, result: &CallResult) -> Kept<'_> {
+        let Report { cases, answers, .. } = &self.report;
+        let Some(at) = self.index.find(cases, &case.id) else { return Kept::New(case.into()) };
+        let (earlier, found) = (
+            &cases[at],
+            Match { baseline: (&cases[at], &answers[at]), candidate: (&case, result) },
+        );
+        if earlier.input != case.input.fingerprint() {
+            Kept::OtherInput(case.into())
+        } else if (earlier.expected, &earlier.metadata, None)
+            == (case.expected, &case.metadata, found.change())
+        {
+            Kept::Same(at as u32, earlier)
+        } else {
+            Kept::Changed(at as u32, case.into())
+        }
+    }
+}
+
+/// A candidate's case, with its position in the baseline if it is matched there. Most are the same
+/// in both reports, and are held once.
+#[derive(Debug, Clone)]
+pub(crate) enum Kept<'a> {
+    Same(u32, &'a Case),
+    Changed(u32, Box<Case>),
+    OtherInput(Box<Case>),
+    New(Box<Case>),
+}
+
+impl Borrow<Case> for Kept<'_> {
+    fn borrow(&self) -> &Case {
+        match self {
+            Self::Same(_, case) => case,
+            Self::Changed(_, case) | Self::OtherInput(case) | Self::New(case) => case,
+        }
+    }
+}
+
+fn matches<'a>(
+    baseline: &'a Report,
+    candidate: &'a Report<Kept<'_>>,
+) -> impl Iterator<Item = Match<'a>> + Clone {
+    candidate.cases.iter().zip(&candidate.answers).filter_map(|(kept, result)| {
+        let (Kept::Same(at, _) | Kept::Changed(at, _)) = *kept else { return None };
+        let baseline = (&baseline.cases[at as usize], &baseline.answers[at as usize]);
+        Some(Match { baseline, candidate: (kept.borrow(), result) })
+    })
+}
+
 /// Two reports' answers to the same cases, compared and held against a contract's `regression`.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Diff<'a> {
     pub(super) created_at: String,
     pub(crate) baseline: &'a Report,
-    pub(crate) candidate: &'a Report,
+    pub(crate) candidate: Report<Kept<'a>>,
     pub(super) evaluation: Evaluation,
-    /// In the candidate's order.
-    pub(crate) matches: Vec<Match<'a>>,
     pub(crate) counts: Counts,
     pub(crate) shift: Shift,
     /// The baseline's and the candidate's, over the matched cases.
@@ -42,14 +113,18 @@ pub struct Diff<'a> {
 ///
 /// # Errors
 ///
-/// If the reports and the contract are not all about one decision, no case is in both reports, or
+/// If the candidate cannot be read, the reports and the contract are not all about one decision,
+/// no case is in both reports, or
 /// none has a key to segment by.
 pub fn diff<'a>(
-    baseline: &'a Report,
-    candidate: &'a Report,
+    baseline: &'a Baseline,
+    candidate: Source,
     contract: Option<&Contract>,
     segment_by: &[String],
 ) -> Result<Diff<'a>> {
+    let (candidate, _) =
+        Report::read_keeping(candidate, |case, result| baseline.keep(case, result))?;
+    let (baseline, candidate) = (&baseline.report, Report { properties: None, ..candidate });
     let decision = candidate.decision();
     decision.check_same(baseline.decision()).map_err(|fault| candidate.fault(fault))?;
     let (evaluation, regression) = if let Some(contract) = contract {
@@ -60,46 +135,64 @@ pub fn diff<'a>(
         (candidate.evaluation, defaults.map_err(|fault| candidate.fault(fault))?)
     };
 
-    let earlier: HashMap<_, _> = baseline.sides().map(|side| (side.0.id(), side)).collect();
-    let same_id = candidate.sides().filter_map(|candidate| {
-        Some(Match { baseline: *earlier.get(candidate.0.id())?, candidate })
-    });
-    let (matches, changed): (Vec<_>, Vec<_>) =
-        same_id.partition(|found| found.baseline.0.input.same_as(&found.candidate.0.input));
-    if matches.is_empty() {
+    let matches = || matches(baseline, &candidate);
+    let counts = Counts::new(matches(), baseline.cases.len(), candidate.cases.len());
+    if counts.matched == 0 {
         return Err(candidate.fault("has no case with the id and input of one in the baseline"));
     }
-
-    let counts = Counts::new(&matches, baseline.cases.len(), candidate.cases.len());
-    let measure = |side: fn(&Match<'a>) -> Side<'a>| {
-        Metrics::new(matches.iter().map(side), decision, &evaluation)
+    // A report's own metrics serve, if they are over the same cases under the same settings.
+    let measure = |(own, cases, under): (&Metrics, _, &Evaluation),
+                   side: fn(Match<'_>) -> measure::Side<'_>| {
+        let is_same = (cases, under.threshold(), under.calibration_bins)
+            == (counts.matched, evaluation.threshold(), evaluation.calibration_bins);
+        if is_same { own.clone() } else { Metrics::new(matches().map(side), decision, &evaluation) }
     };
-    let metrics =
-        parallel::both(|| measure(|found| found.baseline), || measure(|found| found.candidate));
     let keys = regression.segment_by.iter().map(|key| &key.0).filter(|_| segment_by.is_empty());
-    let least = *regression.min_segment_size;
-    let segments = keys.chain(segment_by).map(|key| measure::segments(&matches, key, least));
+    let segments = keys
+        .chain(segment_by)
+        .map(|key| measure::segments(&matches(), key, *regression.min_segment_size));
+    let (shift, segments) =
+        parallel::both(|| Shift::new(matches(), &counts), || segments.flatten_ok().try_collect());
+    let changed_inputs =
+        candidate.cases.iter().filter(|kept| matches!(kept, Kept::OtherInput(_))).count();
     let mut diff = Diff {
         created_at: render::now(),
+        segments: segments.map_err(|fault| candidate.fault(fault))?,
+        metrics: [
+            measure((&baseline.metrics, baseline.cases.len(), &baseline.evaluation), |found| {
+                found.baseline
+            }),
+            measure((&candidate.metrics, candidate.cases.len(), &candidate.evaluation), |found| {
+                found.candidate
+            }),
+        ],
         baseline,
         candidate,
         evaluation,
-        shift: Shift::new(&matches, &counts),
-        segments: segments.flatten_ok().try_collect().map_err(|fault| candidate.fault(fault))?,
-        matches,
+        shift,
         counts,
-        metrics: metrics.into(),
         has_gates: !regression.gates.is_empty(),
         checks: Vec::new(),
     };
     diff.checks = diff.check(&regression.gates);
-    let changed = (!changed.is_empty()).then_some(changed.len() as f64);
-    diff.checks
-        .extend(changed.map(|n| Check::new("", "max_changed_inputs", Level::Warning, 0.0, Ok(n))));
+    if changed_inputs > 0 {
+        diff.checks.push(Check::new(
+            "",
+            "max_changed_inputs",
+            Level::Warning,
+            0.0,
+            Ok(changed_inputs as f64),
+        ));
+    }
     Ok(diff)
 }
 
 impl Diff<'_> {
+    /// The cases that both reports have, in the candidate's order.
+    pub(crate) fn matches(&self) -> impl Iterator<Item = Match<'_>> + Clone {
+        matches(self.baseline, &self.candidate)
+    }
+
     /// No more cases may error than before, unless the contract allows it.
     fn check(&self, gates: &Gates<Gate>) -> Vec<Check> {
         let [before, after] = &self.metrics;

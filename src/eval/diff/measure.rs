@@ -9,7 +9,7 @@ use crate::eval::answer::{CallResult, Distribution};
 use crate::eval::dataset::Case;
 use crate::eval::decguard::json_text::{self, Style};
 use crate::eval::value::values_of;
-use crate::stats::{self, Tally};
+use crate::stats::{self, Mean, Tally};
 use crate::word::words;
 
 /// One case in one report.
@@ -72,20 +72,14 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    pub(super) fn new(
-        matches: &[Match<'_>],
+    pub(super) fn new<'a>(
+        matches: impl Iterator<Item = Match<'a>>,
         baseline_cases: usize,
         candidate_cases: usize,
     ) -> Self {
-        let mut counts = Self {
-            baseline_cases,
-            candidate_cases,
-            matched: matches.len(),
-            only_in_baseline: baseline_cases - matches.len(),
-            only_in_candidate: candidate_cases - matches.len(),
-            ..Self::default()
-        };
+        let mut counts = Self { baseline_cases, candidate_cases, ..Self::default() };
         for found in matches {
+            counts.matched += 1;
             match found.answers().map(|answer| answer.map(Distribution::selected)) {
                 [Some(before), Some(after)] => {
                     let (flipped, expected) = (before != after, found.candidate.0.expected);
@@ -99,7 +93,9 @@ impl Counts {
                 [None, None] => counts.still_errored += 1,
             }
         }
-        counts
+        let (only_in_baseline, only_in_candidate) =
+            (baseline_cases - counts.matched, candidate_cases - counts.matched);
+        Self { only_in_baseline, only_in_candidate, ..counts }
     }
 }
 
@@ -116,26 +112,27 @@ pub(crate) struct Shift {
 }
 
 impl Shift {
-    pub(super) fn new(matches: &[Match<'_>], counts: &Counts) -> Self {
-        let measure = |(before, after): (&Distribution, &Distribution)| {
+    pub(super) fn new<'a>(matches: impl Iterator<Item = Match<'a>>, counts: &Counts) -> Self {
+        let [mut tv, mut js, mut moved, mut size]: [Mean; 4] = Default::default();
+        let (mut max_tv, mut max_size) = (0.0_f64, 0.0_f64);
+        for (before, after) in matches.filter_map(Match::compared) {
             let (p, q) = (before.probabilities(), after.probabilities());
-            [
-                stats::tv_distance(p, q),
-                stats::js_divergence(p, q),
-                after.confidence() - before.confidence(),
-            ]
-        };
-        let measures: Vec<_> =
-            matches.iter().filter_map(|found| found.compared()).map(measure).collect();
-        let [tv, js, confidence] = [0, 1, 2].map(|at| measures.iter().map(move |row| row[at]));
+            let (distance, delta) =
+                (stats::tv_distance(p, q), after.confidence() - before.confidence());
+            tv.add(distance);
+            js.add(stats::js_divergence(p, q));
+            moved.add(delta);
+            size.add(delta.abs());
+            (max_tv, max_size) = (max_tv.max(distance), max_size.max(delta.abs()));
+        }
         Self {
             answer_flip_rate: stats::share(counts.answer_flips, counts.compared),
-            mean_tv_distance: stats::mean(tv.clone()),
-            max_tv_distance: stats::max(tv),
-            mean_js_divergence: stats::mean(js),
-            mean_confidence_delta: stats::mean(confidence.clone()),
-            mean_abs_confidence_delta: stats::mean(confidence.clone().map(f64::abs)),
-            max_abs_confidence_delta: stats::max(confidence.map(f64::abs)),
+            mean_tv_distance: tv.value(),
+            max_tv_distance: tv.value().map(|_| max_tv),
+            mean_js_divergence: js.value(),
+            mean_confidence_delta: moved.value(),
+            mean_abs_confidence_delta: size.value(),
+            max_abs_confidence_delta: size.value().map(|_| max_size),
         }
     }
 }
@@ -156,35 +153,41 @@ pub(crate) struct Segment {
 }
 
 /// One segment for each value of `key`, in the values' order.
-pub(super) fn segments(
-    matches: &[Match<'_>],
+pub(super) fn segments<'a>(
+    matches: &(impl Iterator<Item = Match<'a>> + Clone),
     key: &str,
     least: usize,
 ) -> Result<Vec<Segment>, String> {
-    let mut groups: BTreeMap<Cow<'_, str>, Vec<Match<'_>>> = BTreeMap::new();
-    let values = values_of(&matches.iter().map(|found| &found.candidate.0.metadata), key)
+    let values = values_of(&matches.clone().map(|found| &found.candidate.0.metadata), key)
         .map_err(|hint| format!("no case's metadata has {key:?} to segment by{hint}"))?;
-    for (&found, value) in matches.iter().zip(values) {
-        groups.entry(value.map_or("(missing)".into(), shown)).or_default().push(found);
+    let is_right = |(case, result): Side<'_>| {
+        Some(case.expected? == result.as_ref().ok()?.distribution.selected())
+    };
+    let mut groups: BTreeMap<Cow<'_, str>, (usize, [Tally; 3])> = BTreeMap::new();
+    for (found, value) in matches.clone().zip(values) {
+        let (count, tallies) = groups.entry(value.map_or("(missing)".into(), shown)).or_default();
+        let flipped = found.compared().map(|(before, after)| before.selected() != after.selected());
+        *count += 1;
+        for (tally, yes) in
+            tallies.iter_mut().zip([is_right(found.baseline), is_right(found.candidate), flipped])
+        {
+            if let Some(yes) = yes {
+                tally.add(yes);
+            }
+        }
     }
-    let segment = |(value, group): (Cow<'_, str>, Vec<Match<'_>>)| {
-        let baseline_accuracy = accuracy(group.iter().map(|found| found.baseline));
-        let candidate_accuracy = accuracy(group.iter().map(|found| found.candidate));
-        let compared = group.iter().filter_map(|found| found.compared());
-        let flips: Tally =
-            compared.map(|(before, after)| before.selected() != after.selected()).collect();
-        Segment {
+    let segment =
+        |(value, (count, [before, after, flips])): (Cow<'_, str>, (_, [Tally; 3]))| Segment {
             key: key.to_owned(),
             value: value.into_owned(),
-            matched: group.len(),
+            matched: count,
             compared: flips.count,
-            baseline_accuracy,
-            candidate_accuracy,
-            accuracy_drop: stats::change(candidate_accuracy, baseline_accuracy),
+            baseline_accuracy: before.share(),
+            candidate_accuracy: after.share(),
+            accuracy_drop: stats::change(after.share(), before.share()),
             answer_flip_rate: flips.share(),
-            gated: group.len() >= least,
-        }
-    };
+            gated: count >= least,
+        };
     Ok(groups.into_iter().map(segment).collect())
 }
 
@@ -192,11 +195,4 @@ pub(super) fn segments(
 fn shown(raw: &str) -> Cow<'_, str> {
     let restyled = |_| json_text::restyle(raw, Style::Spaced).map(|json| String::from(json).into());
     json_text::string(raw).or_else(restyled).unwrap_or(raw.into())
-}
-
-fn accuracy<'a>(sides: impl Iterator<Item = Side<'a>>) -> Option<f64> {
-    let is_right = |(case, result): Side<'_>| {
-        Some(case.expected? == result.as_ref().ok()?.distribution.selected())
-    };
-    sides.filter_map(is_right).collect::<Tally>().share()
 }

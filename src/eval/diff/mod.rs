@@ -4,4 +4,4 @@ mod compare;
 pub(crate) mod measure;
 mod view;
 
-pub use compare::{Diff, diff};
+pub use compare::{Baseline, Diff, diff};

@@ -1,11 +1,15 @@
 //! A diff as JSON, and as people see it.
 
+use std::borrow::Borrow;
+
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::compare::Diff;
 use super::measure::{ChangeKind, Counts, Match, Segment};
 use crate::eval::answer::Distribution;
 use crate::eval::checks::Check;
+use crate::eval::dataset::Case;
 use crate::eval::json::{Each, Members, object};
 use crate::eval::metrics::Metrics;
 use crate::eval::render::outline::{
@@ -15,7 +19,11 @@ use crate::eval::render::{self, Content, Document};
 use crate::eval::report::Report;
 use crate::stats;
 
-fn side(report: &Report) -> impl Serialize {
+fn source(report: &Report<impl Borrow<Case>>) -> String {
+    format!("{} · {}", report.file_name().iter().format(""), report.backend)
+}
+
+fn side(report: &Report<impl Borrow<Case>>) -> impl Serialize {
     object! {
         path: report.file_name(),
         created_at: &report.created_at,
@@ -26,10 +34,10 @@ fn side(report: &Report) -> impl Serialize {
     }
 }
 
-impl<'a> Diff<'a> {
+impl Diff<'_> {
     /// The cases whose answer flipped, failed or came back.
-    pub(crate) fn changes(&self) -> impl Iterator<Item = (ChangeKind, Match<'a>)> + Clone {
-        self.matches.iter().filter_map(|&found| Some((found.change()?, found)))
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (ChangeKind, Match<'_>)> + Clone {
+        self.matches().filter_map(|found| Some((found.change()?, found)))
     }
 
     fn is_same_dataset(&self) -> bool {
@@ -158,7 +166,7 @@ impl Content for Diff<'_> {
             stamp: render::stamp("diff_version", &self.created_at, self.status()),
             contract: &self.candidate.contract,
             baseline: side(self.baseline),
-            candidate: side(self.candidate),
+            candidate: side(&self.candidate),
             same_dataset: self.is_same_dataset(),
             evaluation: &self.evaluation,
             counts: &self.counts,
@@ -173,11 +181,8 @@ impl Content for Diff<'_> {
     }
 
     fn outline(&self) -> Outline<'_> {
-        let source = |r: &Report| {
-            format!("{} · {}", r.file_name().as_deref().unwrap_or("(in memory)"), r.backend)
-        };
         let mut sources =
-            vec![("baseline", source(self.baseline)), ("candidate", source(self.candidate))];
+            vec![("baseline", source(self.baseline)), ("candidate", source(&self.candidate))];
         if !self.is_same_dataset() {
             sources.push(("note", "the datasets differ; cases are matched by id and input".into()));
         }

@@ -1,6 +1,8 @@
 //! Reading a report's `properties`, and checking that they follow from its answers.
 
-use foldhash::{HashMap, HashSet, HashSetExt};
+use std::borrow::Borrow;
+
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -10,14 +12,15 @@ use super::findings::Fuzzing;
 use super::judge::Comparison;
 use super::pair::{Pair, Reduced, Skip, Trial, pair_id};
 use super::step::Step;
-use crate::data::{self, Name, Text};
+use crate::data::{self, Name};
 use crate::eval::answer::CallResult;
 use crate::eval::backend::model::Shown;
 use crate::eval::dataset::Case;
-use crate::eval::error::{CallError, Error, Result};
+use crate::eval::error::CallError;
+use crate::eval::index::Index;
 use crate::eval::results::{Results, StoredResult, check_agreement};
 use crate::eval::settings::properties::{FuzzSettings, Properties, PropertyName};
-use crate::eval::settings::section::{Section, at, shown};
+use crate::eval::settings::section::Section;
 use crate::eval::value::{Input, Object};
 use crate::route::SLACK;
 
@@ -25,10 +28,10 @@ use crate::route::SLACK;
 pub(crate) struct StoredFuzzing<'a> {
     seed: u64,
     fuzz: FuzzSettings,
-    config: Section,
+    pub(crate) config: Section,
     summaries: Vec<Value>,
     #[serde(borrow)]
-    pairs: Vec<&'a RawValue>,
+    pub(crate) pairs: Vec<&'a RawValue>,
     skipped: Vec<StoredSkip<'a>>,
 }
 
@@ -62,59 +65,49 @@ struct StoredTrial<'a> {
     backend_calls: usize,
 }
 
-struct Context<'a> {
-    results: Results<'a>,
-    tolerance: f64,
-    config: &'a Properties,
-    cases: &'a [Case],
-    originals: &'a [CallResult],
-    by_id: HashMap<&'a str, usize>,
+/// What a stored pair is read against.
+pub(crate) struct Context<'a, C> {
+    pub(crate) results: Results<'a>,
+    pub(crate) tolerance: f64,
+    pub(crate) config: Properties,
+    pub(crate) cases: &'a [C],
+    pub(crate) originals: &'a [CallResult],
+    pub(crate) index: &'a Index,
 }
 
-impl StoredFuzzing<'_> {
-    pub(crate) fn read(
+impl<C: Borrow<Case>> Context<'_, C> {
+    /// Adds up `pairs`, which must give the summaries that are `stored`.
+    pub(crate) fn finish(
         self,
-        text: &Text,
-        results: Results<'_>,
-        tolerance: f64,
-        cases: &[Case],
-        originals: &[CallResult],
-    ) -> Result<Fuzzing> {
-        let fault = |fault: String| Error::invalid(&text.path, fault);
-        let settings = self.fuzz;
-        check_agreement("properties.seed", &self.seed.into(), &settings.seed).map_err(fault)?;
-        let config = self.config.read(|section| Properties::read(section, results.decision));
-        let config =
-            config.map_err(|cause| fault(shown(&at("properties.config", cause)).into()))?;
-
-        let by_id = cases.iter().map(Case::id).zip(0..).collect();
-        let context = Context { results, tolerance, config: &config, cases, originals, by_id };
-        let pairs = data::elements(text, &self.pairs, |row| context.pair(row))?;
-        let mut seen = HashSet::with_capacity(pairs.len());
-        if let Some(pair) = pairs.iter().find(|p| !seen.insert((p.property, p.case, p.sample))) {
-            return Err(fault(format!("properties.pairs: duplicate id {:?}", pair.id(cases))));
+        stored: StoredFuzzing<'_>,
+        pairs: Vec<Pair>,
+    ) -> Result<Fuzzing, String> {
+        check_agreement("properties.seed", &stored.seed.into(), &stored.fuzz.seed)?;
+        let ids = pairs.iter().map(|pair| (pair.property, pair.case, pair.sample));
+        if !ids.clone().is_sorted_by(|a, b| a < b)
+            && let Some((property, case, sample)) = ids.duplicates().next()
+        {
+            let id = pair_id(property, self.cases[case].borrow(), sample);
+            return Err(format!("properties.pairs: duplicate id {id:?}"));
         }
         let skip = |StoredSkip { property, case_id, reason }| {
-            Ok(Skip { property, case: context.case(&case_id).map_err(fault)?, reason })
+            Ok(Skip { property, case: self.case(&case_id)?, reason })
         };
-        let skipped = self.skipped.into_iter().map(skip).collect::<Result<_>>()?;
-
+        let skipped = stored.skipped.into_iter().map(skip).collect::<Result<_, String>>()?;
+        let (settings, config) = (stored.fuzz, self.config);
         let mut fuzzing = Fuzzing { settings, config, summaries: Vec::new(), pairs, skipped };
         let was_run =
-            |name: PropertyName| self.summaries.iter().any(|s| s["property"] == name.as_str());
-        fuzzing.summarize(cases.len(), was_run);
-        check_agreement("properties.summaries", &self.summaries.into(), &fuzzing.summaries)
-            .map_err(fault)?;
+            |name: PropertyName| stored.summaries.iter().any(|s| s["property"] == name.as_str());
+        fuzzing.summarize(self.cases.len(), was_run);
+        check_agreement("properties.summaries", &stored.summaries.into(), &fuzzing.summaries)?;
         Ok(fuzzing)
     }
-}
 
-impl Context<'_> {
     fn case(&self, id: &str) -> Result<usize, String> {
-        self.by_id.get(id).copied().ok_or_else(|| format!("case_id: there is no case {id:?}"))
+        self.index.find(self.cases, id).ok_or_else(|| format!("case_id: there is no case {id:?}"))
     }
 
-    fn pair(&self, row: &str) -> Result<Pair, String> {
+    pub(crate) fn pair(&self, row: &str) -> Result<Pair, String> {
         let mut stored: StoredTrial<'_> = data::parse(row)?;
         let (Some(property), Some(case_id), Some(sample)) =
             (stored.property, &stored.case_id, stored.sample)
@@ -122,7 +115,7 @@ impl Context<'_> {
             return Err("a pair needs property, case_id and sample".into());
         };
         let case = self.case(case_id)?;
-        let id = pair_id(property, &self.cases[case], sample);
+        let id = pair_id(property, self.cases[case].borrow(), sample);
         if stored.id.as_deref() != Some(&id) {
             return Err(format!("id: must be {id:?}"));
         }
@@ -147,7 +140,7 @@ impl Context<'_> {
         let property = self.config.get(name).ok_or_else(|| format!("{name} is not enabled"))?;
         let shown = stored.presentation.map(|shown| self.shown(&shown)).transpose()?;
         // Many transformations leave the input alone, and can share the case's.
-        let original = &self.cases[case].input;
+        let original = &self.cases[case].borrow().input;
         let input = if stored.input == *original { original.clone() } else { stored.input };
         let result = self.results.read(id, (stored.result, stored.error), self.tolerance)?;
         let mut trial = Trial::unjudged(stored.steps, Variant { input, shown }, result);

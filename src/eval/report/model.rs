@@ -1,5 +1,6 @@
 //! The report of a run: every answer, and what they add up to.
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use crate::eval::answer::{Answer, BackendInfo, CallResult};
@@ -20,7 +21,7 @@ use crate::word::words;
 /// Every answer of a run, the metrics that follow from them, and the checks on those.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Report {
+pub struct Report<C = Case> {
     /// The file that it was read from.
     pub(crate) path: Option<PathBuf>,
     pub(crate) created_at: String,
@@ -33,7 +34,7 @@ pub struct Report {
     pub(crate) gates: Gates<TestGate>,
     pub(crate) metrics: Metrics,
     pub(crate) checks: Vec<Check>,
-    pub(crate) cases: Vec<Case>,
+    pub(crate) cases: Vec<C>,
     /// One for each case.
     pub(crate) answers: Vec<CallResult>,
     pub(crate) properties: Option<Fuzzing>,
@@ -48,11 +49,6 @@ words! {
 }
 
 impl Report {
-    /// The question that was asked.
-    pub fn decision(&self) -> &DecisionSpec {
-        &self.contract.decision
-    }
-
     /// What the answers measure.
     pub fn metrics(&self) -> &Metrics {
         &self.metrics
@@ -112,6 +108,28 @@ impl Report {
             self.evaluation.probability_tolerance = Some(Tolerance(accepted_at));
         }
     }
+}
+
+impl<C: Borrow<Case>> Report<C> {
+    /// The question that was asked.
+    pub fn decision(&self) -> &DecisionSpec {
+        &self.contract.decision
+    }
+
+    pub(crate) fn file_name(&self) -> Option<String> {
+        self.path.as_ref().map(|path| path.display().to_string())
+    }
+
+    pub(crate) fn label(&self, index: usize) -> &str {
+        &self.decision().labels[index]
+    }
+
+    /// The selected label with its confidence, or the error.
+    pub(crate) fn said(&self, result: &CallResult) -> String {
+        result.as_ref().map_or_else(ToString::to_string, |Answer { distribution, .. }| {
+            format!("{} ({:.2})", self.label(distribution.selected()), distribution.confidence())
+        })
+    }
 
     pub(crate) fn check_contract(&self, contract: &Contract) -> Result<()> {
         contract.decision.check_same(self.decision()).map_err(|fault| contract.fault(fault))
@@ -127,7 +145,7 @@ impl Report {
     }
 
     pub(crate) fn sides(&self) -> impl Iterator<Item = (&Case, &CallResult)> + Clone {
-        self.cases.iter().zip(&self.answers)
+        self.cases.iter().map(Borrow::borrow).zip(&self.answers)
     }
 
     /// The cases that errored or got another label than expected.

@@ -1,10 +1,15 @@
 //! Reading a report. Only its answers and settings are believed: every number that follows from
 //! them is worked out again, and must agree with the file.
 
+use std::borrow::Borrow;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::layout::{Array, ReportFile, Rows};
 use super::model::{FailureKind, Report};
 use crate::data::{self, Name, Source, row_id};
 use crate::eval::answer::{BackendInfo, CallResult};
@@ -13,16 +18,33 @@ use crate::eval::checks::{Check, Status};
 use crate::eval::contract::ContractInfo;
 use crate::eval::dataset::{Case, DatasetInfo, find_expected};
 use crate::eval::error::{CallError, Error, Result};
-use crate::eval::fuzz::stored::StoredFuzzing;
+use crate::eval::fuzz::pair::Pair;
+use crate::eval::fuzz::stored::{Context, StoredFuzzing};
+use crate::eval::index::Index;
 use crate::eval::metrics::Metrics;
 use crate::eval::options::Mode;
 use crate::eval::render::{self, FORMAT_VERSION};
 use crate::eval::results::{Results, StoredResult, check_agreement, disagrees};
 use crate::eval::settings::evaluation::Evaluation;
 use crate::eval::settings::gates::Gates;
-use crate::eval::settings::section::{self, Section};
+use crate::eval::settings::properties::Properties;
+use crate::eval::settings::section::{self, Section, at};
 use crate::eval::value::{Input, Object};
 use crate::route::SLACK;
+
+/// What must be known before a row can be read.
+#[derive(Deserialize)]
+struct Head {
+    contract: ContractInfo,
+    backend: BackendInfo,
+    evaluation: Evaluation,
+    properties: Option<Configured>,
+}
+
+#[derive(Deserialize)]
+struct Configured {
+    config: Section,
+}
 
 #[derive(Deserialize)]
 struct StoredReport<'a> {
@@ -41,7 +63,7 @@ struct StoredReport<'a> {
     metrics: Value,
     checks: Vec<Check>,
     #[serde(borrow)]
-    failures: Vec<StoredFailure<'a>>,
+    failures: Vec<&'a RawValue>,
     results: Vec<&'a RawValue>,
     properties: Option<StoredFuzzing<'a>>,
 }
@@ -72,8 +94,86 @@ impl Report {
     ///
     /// If it is not a report, or its metrics, checks or status do not follow from its answers.
     pub fn read(source: Source) -> Result<Self> {
-        let text = &source.text()?;
-        let fault = |fault: String| Error::invalid(&text.path, fault);
+        Self::read_keeping(source, |case, _| case).map(|(report, _)| report)
+    }
+}
+
+/// The rows read so far.
+struct Reader<C, K> {
+    keep: K,
+    /// A hash of each one's id and kind.
+    failures: Vec<u64>,
+    results: (Vec<C>, Vec<CallResult>),
+    index: Index,
+    pairs: Vec<Pair>,
+}
+
+fn failure_hash(kind: FailureKind, id: &str) -> u64 {
+    FixedState::default().hash_one((kind, id))
+}
+
+impl<C: Borrow<Case> + Send + Sync, K: Fn(Case, &CallResult) -> C + Sync> Reader<C, K> {
+    fn read(
+        &mut self,
+        array: Array,
+        head: &Head,
+        rows: Rows<'_>,
+        fault: impl Fn(String) -> Error,
+    ) -> Result<()> {
+        let results = Results { decision: &head.contract.decision, backend: &head.backend };
+        match array {
+            Array::Failures => rows.read(&mut self.failures, |row| {
+                data::parse(row).map(|StoredFailure { case_id, kind }| failure_hash(kind, &case_id))
+            })?,
+            Array::Results => {
+                rows.read(&mut self.results, |row| {
+                    let StoredCase { case_id, input, expected, metadata, result, error } =
+                        data::parse(row)?;
+                    let result =
+                        results.read(&case_id, (result, error), head.evaluation.tolerance())?;
+                    let expected = find_expected(expected, &results.decision.labels)?;
+                    let case = Case { id: row_id(Some(case_id))?, input, expected, metadata };
+                    Ok(((self.keep)(case, &result), result))
+                })?;
+                self.index = Index::new(&self.results.0).map_err(fault)?;
+            }
+            // Pairs that come before the cases stay where they are, until those have been read.
+            Array::Pairs if self.results.0.is_empty() => {}
+            Array::Pairs => {
+                let mut pairs = std::mem::take(&mut self.pairs);
+                let context = self.context(head).map_err(fault)?;
+                rows.read(&mut pairs, |row| context.pair(row))?;
+                self.pairs = pairs;
+            }
+        }
+        Ok(())
+    }
+
+    fn context<'a>(&'a self, head: &'a Head) -> Result<Context<'a, C>, String> {
+        let results = Results { decision: &head.contract.decision, backend: &head.backend };
+        let config = head.properties.as_ref().map_or_else(Section::default, |p| p.config.clone());
+        let config = config.read(|section| Properties::read(section, results.decision));
+        let config = config.map_err(|cause| at("properties.config", cause))?;
+        let ((cases, originals), tolerance) = (&self.results, head.evaluation.tolerance());
+        Ok(Context { results, tolerance, config, cases, originals, index: &self.index })
+    }
+}
+
+impl<C: Borrow<Case> + Send + Sync> Report<C> {
+    /// Reads a report, and holds of each case only what `keep` gives.
+    pub(crate) fn read_keeping(
+        source: Source,
+        keep: impl Fn(Case, &CallResult) -> C + Sync,
+    ) -> Result<(Self, Index)> {
+        let path = source.path.clone();
+        let fault = |fault: String| Error::invalid(&path, section::shown(&fault));
+        let (failures, results, index, pairs) = Default::default();
+        let (mut reader, mut file) =
+            (Reader { keep, failures, results, index, pairs }, ReportFile::open(source)?);
+        while let Some((array, head)) = file.next_array()? {
+            reader.read(array, &head, Rows::InFile(&mut file), fault)?;
+        }
+        let text = file.rest()?;
         let stored: StoredReport<'_> = data::parse(&text.content).map_err(|cause| {
             fault(format!("is not a report, such as `test --output` writes ({cause})"))
         })?;
@@ -83,72 +183,75 @@ impl Report {
         if stored.properties.is_some() == (stored.mode == Mode::Test) {
             return Err(fault(format!("properties: does not suit mode {}", stored.mode)));
         }
-        let (decision, evaluation) = (&stored.contract.decision, stored.evaluation);
+        let StoredReport { contract, backend, evaluation, properties, .. } = stored;
+        let configured = properties.as_ref().map(|p| Configured { config: p.config.clone() });
+        let head = Head { contract, backend, evaluation, properties: configured };
+        let pairs = properties.as_ref().map_or(&[][..], |properties| &properties.pairs);
+        for (array, rows) in [
+            (Array::Failures, &*stored.failures),
+            (Array::Results, &stored.results),
+            (Array::Pairs, pairs),
+        ] {
+            if !rows.is_empty() {
+                reader.read(array, &head, Rows::InText(&text, rows), fault)?;
+            }
+        }
+        if reader.results.0.is_empty() {
+            return Err(fault("has no cases; add at least one".into()));
+        }
+        let pairs = std::mem::take(&mut reader.pairs);
+        let properties = properties.map(|stored| reader.context(&head)?.finish(stored, pairs));
+        let (Reader { failures, results: (cases, answers), index, .. }, decision) =
+            (reader, &head.contract.decision);
         let gates = json!({"requirements": stored.requirements, "warnings": stored.warnings});
         let gates = section::read::<Section>("", &gates)
-            .and_then(|gates| gates.read(|gates| Gates::read(gates, decision, &evaluation)))
-            .map_err(|cause| fault(section::shown(&cause).into()))?;
-
-        let results = Results { decision, backend: &stored.backend };
-        let tolerance = evaluation.tolerance();
-        let mut rows =
-            text.rows(&stored.results, String::new(), |row| case(row, results, tolerance))?;
-        rows.identify("case", |(case, _)| &mut case.id)?;
-        let (cases, answers): (Vec<_>, Vec<_>) = rows.items.into_iter().unzip();
-        let properties =
-            stored.properties.map(|p| p.read(text, results, tolerance, &cases, &answers));
-
+            .and_then(|gates| gates.read(|gates| Gates::read(gates, decision, &evaluation)));
         let report = Self {
-            path: Some(text.path.clone()),
-            properties: properties.transpose()?,
-            metrics: Metrics::new(cases.iter().zip(&answers), decision, &evaluation),
+            path: Some(path.clone()),
+            properties: properties.transpose().map_err(fault)?,
+            metrics: Metrics::new(
+                cases.iter().map(Borrow::borrow).zip(&answers),
+                decision,
+                &evaluation,
+            ),
             created_at: stored.created_at,
             mode: stored.mode,
-            contract: stored.contract,
+            contract: head.contract,
             dataset: stored.dataset,
-            backend: stored.backend,
+            backend: head.backend,
             health: stored.health,
             checks: stored.checks,
             evaluation,
-            gates,
+            gates: gates.map_err(fault)?,
             cases,
             answers,
         };
         check_agreement("metrics", &stored.metrics, &report.metrics).map_err(fault)?;
-        match report.disagreement(&stored.failures, (stored.status, stored.exit_code)) {
+        match report.disagreement(failures, (stored.status, stored.exit_code)) {
             Some(member) => Err(fault(disagrees(member))),
-            None => Ok(report),
+            None => Ok((report, index)),
         }
     }
 
     /// The first member that does not follow from the rest.
-    fn disagreement(
-        &self,
-        failures: &[StoredFailure<'_>],
-        ending: (Status, u8),
-    ) -> Option<&'static str> {
-        let DatasetInfo { path, hash, .. } = self.dataset.clone();
-        let failures = failures.iter().map(|failure| (failure.kind, &*failure.case_id));
+    fn disagreement(&self, failures: Vec<u64>, ending: (Status, u8)) -> Option<&'static str> {
+        let n_labeled = self.sides().filter(|(case, _)| case.expected.is_some()).count();
         let (checks, status) = (self.derive_checks(), Status::of(&self.checks));
+        let mut both = self.checks.iter().zip(&checks);
         let agreements = [
-            ("dataset", self.dataset == DatasetInfo::new(path, hash, &self.cases)),
-            ("failures", failures.eq(self.failures().map(|(kind, case, _)| (kind, case.id())))),
-            ("checks", checks.len() == self.checks.len()),
             (
-                "checks",
-                self.checks.iter().zip(&checks).all(|(stored, ours)| check_agrees(stored, ours)),
+                "dataset",
+                (self.dataset.n_cases, self.dataset.n_labeled) == (self.cases.len(), n_labeled),
             ),
+            (
+                "failures",
+                self.failures().map(|(kind, case, _)| failure_hash(kind, case.id())).eq(failures),
+            ),
+            ("checks", checks.len() == self.checks.len() && both.all(|(a, b)| check_agrees(a, b))),
             ("status", ending == (status, render::exit_code(status))),
         ];
         agreements.into_iter().find(|(_, agrees)| !agrees).map(|(member, _)| member)
     }
-}
-
-fn case(row: &str, results: Results<'_>, tolerance: f64) -> Result<(Case, CallResult), String> {
-    let StoredCase { case_id, input, expected, metadata, result, error } = data::parse(row)?;
-    let result = results.read(&case_id, (result, error), tolerance)?;
-    let expected = find_expected(expected, &results.decision.labels)?;
-    Ok((Case { id: row_id(Some(case_id))?, input, expected, metadata }, result))
 }
 
 /// DecGuard allows no slack, so a check that only just holds here may have failed there.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::model::Report;
-use crate::eval::answer::{Answer, CallResult, Distribution};
+use crate::eval::answer::{CallResult, Distribution};
 use crate::eval::checks::Check;
 use crate::eval::dataset::Case;
 use crate::eval::json::{Each, object};
@@ -79,14 +79,6 @@ impl Content for Report {
 }
 
 impl Report {
-    pub(crate) fn file_name(&self) -> Option<String> {
-        self.path.as_ref().map(|path| path.display().to_string())
-    }
-
-    pub(crate) fn label(&self, index: usize) -> &str {
-        &self.decision().labels[index]
-    }
-
     /// The outline, with as large a `confusion` table as its format has room for.
     pub(crate) fn outline_with(&self, confusion: Table) -> Outline<'_> {
         let (contract, dataset, status) = (&self.contract, &self.dataset, self.status());
@@ -111,13 +103,6 @@ impl Report {
         let title = self.decision().title("curbi eval");
         let verdict = status.verdict(!self.gates.is_empty() || self.properties.is_some());
         Outline { title, status, summary, checks: &self.checks, details, verdict }
-    }
-
-    /// The selected label with its confidence, or the error.
-    pub(crate) fn said(&self, result: &CallResult) -> String {
-        result.as_ref().map_or_else(ToString::to_string, |Answer { distribution, .. }| {
-            format!("{} ({:.2})", self.label(distribution.selected()), distribution.confidence())
-        })
     }
 
     fn failure(&self, case: &Case, result: &CallResult) -> (String, Vec<String>) {

@@ -96,8 +96,8 @@ pub fn diff(diff: &Diff<'_>) -> Page {
         ("Newly errored", Some(number(counts.newly_errored))),
     ];
     let mut page = frame(&diff.outline(), &finding, facts);
-    let answers = || diff.matches.iter().filter_map(|found| judged(found.candidate));
-    let earlier = diff.matches.iter().filter_map(|found| judged(found.baseline));
+    let answers = || diff.matches().filter_map(|found| judged(found.candidate));
+    let earlier = diff.matches().filter_map(|found| judged(found.baseline));
     frame::plot(&mut page, ("candidate", answers()), Some(earlier), &diff.candidate.evaluation);
     let mut confusion = frame::confusion(answers(), diff.candidate.decision());
     confusion.title = "The candidate's confusion".into();
@@ -107,19 +107,19 @@ pub fn diff(diff: &Diff<'_>) -> Page {
 
 fn changes(diff: &Diff<'_>) -> Table {
     // Right answers that were lost come first, and of those the ones now most surely wrong.
-    let harm = |found: &&Match<'_>| {
+    let harm = |found: &Match<'_>| {
         let is_right = |side| judged(side).is_some_and(|judged| judged.is_right);
         let lost = f64::from(is_right(found.baseline)) - f64::from(is_right(found.candidate));
         2.0 * lost + found.answers()[1].map_or(0.0, Distribution::confidence)
     };
-    let changed = diff.matches.iter().filter(|found| found.change().is_some());
+    let changed = diff.matches().filter(|found| found.change().is_some());
     Table::new(
         "Changed answers",
         "Those that were right and no longer are come first.",
         ["Case", "Input", "Label", "Baseline", "Candidate"],
         changed.sorted_by(|a, b| harm(b).total_cmp(&harm(a))),
         |Match { baseline, candidate: (case, result) }| {
-            let report = diff.candidate;
+            let report = &diff.candidate;
             [
                 Cell::text(case.id()),
                 Cell::input(&case.input().text()),

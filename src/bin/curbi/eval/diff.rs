@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use curbi_decisions::eval::{self, Contract};
+use curbi_decisions::eval::{self, Baseline, Contract};
 use curbi_decisions::html;
 
 use super::output::Output;
-use super::{keep, read_contract, read_report};
+use super::{keep, read_contract, source};
 use crate::terminal::Status;
 
 /// Compare two reports, and hold the change against the contract's regression gates
@@ -31,11 +31,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let (baseline, candidate) =
-        (keep(read_report(&args.baseline)?), keep(read_report(&args.candidate)?));
+    let baseline = keep(Baseline::read(source(&args.baseline)?)?);
     let contract = args.contract.as_deref().map(read_contract).transpose()?;
     let reports = [args.baseline.clone(), args.candidate.clone()];
     args.output.check(contract.iter().flat_map(Contract::files).chain(reports), None)?;
-    args.output
-        .deliver(&eval::diff(baseline, candidate, contract.as_ref(), &args.segment_by)?, html::diff)
+    let diff = eval::diff(baseline, source(&args.candidate)?, contract.as_ref(), &args.segment_by)?;
+    args.output.deliver(keep(diff), html::diff)
 }

@@ -38,10 +38,10 @@ pub fn run(args: &Args) -> Result<Status> {
         None => (report.contract_path().context("it names none").and_then(read_contract))
             .context("pass --contract, since the report's own cannot be used")?,
     };
-    let contract = args.policy.apply(contract, report.policy_path())?;
-    let backend = args.backend.open(&contract, Some(report.backend_name()))?;
+    let contract = keep(args.policy.apply(contract, report.policy_path())?);
+    let backend = args.backend.open(contract, Some(report.backend_name()))?;
     let (session, bar) = calls::with_bar(Session::default());
-    let replay = eval::replay(report, &contract, &backend, &args.id, &session);
+    let replay = eval::replay(report, contract, &backend, &args.id, &session);
     bar.finish_and_clear();
     let replay = keep(replay?);
     let format = match args.format {
