@@ -18,7 +18,9 @@
 //! |---|---|
 //! | `conformance` (default) | `conformance`: replays vectors in a host's own CI |
 //! | `policy-file` | `PolicyFile` and `Gate::from_file`: policies in JSON or YAML, as people save them |
-//! | `log` | `log`: a receipt log that survives crashes and shows tampering |
+//! | `tracing` | a span for each verdict |
+//! | `log` | `log`: a ledger of verdicts and reviews that survives crashes and shows tampering |
+//! | `postgres` | the same log in PostgreSQL, wherever a path is taken |
 //! | `flow` | `flow` and `redact`: a second judgment for doubtful holds, with secrets removed |
 //! | `calibrate` | `calibrate`, `monitor` and `data`: chooses a threshold with a guarantee and watches it, with no HTTP and no plots |
 //! | `eval` | `eval` and `html`: tests a model, and draws the pages. It turns on `calibrate` |
