@@ -238,7 +238,7 @@ pub enum FaultKind {
     },
     /// The log is long enough, but does not pass through the checkpoint's head.
     #[error(
-        "after {} the log's head is not the checkpoint's: it was rewritten, or is another log",
+        "after {} the log's head is not the checkpoint's: it was rewritten, its last lines were cut off, or it is another log",
         entries(*signed)
     )]
     Rewritten {

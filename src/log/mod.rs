@@ -4,6 +4,10 @@
 //! on disk. A hash chain covers every byte. A [`Reader`] checks the chain, lists the entries and
 //! routes them again, and a signed [`Checkpoint`] shows a log that was cut short or rewritten.
 //!
+//! A log is also a ledger. It permits each action once, and records a person's
+//! [approval](Log::approve) and the verdicts that are [drawn](Log::draw) for labelling. With the
+//! `postgres` feature, whatever takes a log's path takes a `postgres://` URL too.
+//!
 //! ```
 //! use curbi_decisions::log::{Log, Reader};
 //! use curbi_decisions::{Body, Exchange, Gate, Provider, SimpleAction};

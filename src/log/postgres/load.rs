@@ -5,7 +5,7 @@ use std::{mem, panic, thread};
 
 use super::Url;
 use super::failure::Failure;
-use super::tables::{Premise, Tables};
+use super::tables::{End, Premise, Tables};
 use crate::log::chain::{Kind, Link};
 use crate::log::event::{Forgetting, Rotated};
 use crate::log::store::Change;
@@ -24,7 +24,7 @@ pub(in crate::log) fn import(
         let mut next = files.next_link()?;
         tables.end_or_create()?;
         let mut load = Load::begin(tables)?;
-        let old = load.stored;
+        let old = load.stored.head;
         while old != Head::origin() && next.map_or(files.span().head(), |link| link.before) != old {
             next.ok_or(Failure::OtherChain(old.entries))?;
             next = files.next_link()?;
@@ -92,16 +92,16 @@ fn connected<T: Send>(
 /// A long change, which is sent in steps under the lock.
 struct Load<'t> {
     tables: &'t Tables,
-    /// The head after the steps so far.
-    stored: Head,
+    /// Where the chain ends after the steps so far.
+    stored: End,
     change: Change,
     bytes: usize,
 }
 
 impl<'t> Load<'t> {
     fn begin(tables: &'t Tables) -> Result<Self, Failure> {
-        let stored = tables.lock(&[], 0, true)?.end.head;
-        Ok(Self { tables, stored, change: Change::after(stored), bytes: 0 })
+        let stored = tables.lock(&[], 0, true)?.end;
+        Ok(Self { tables, stored, change: Change::after(stored.head), bytes: 0 })
     }
 
     fn add_effects(&mut self, reader: &mut Reader<'_>, link: Link) -> Result<(), Failure> {
@@ -116,12 +116,12 @@ impl<'t> Load<'t> {
         if !self.tables.append(Premise::at(self.stored), &step)? {
             return Err(Failure::Overtaken);
         }
-        (self.stored, self.bytes) = (step.head, 0);
+        (self.stored, self.bytes) = (self.stored.after(&step), 0);
         Ok(())
     }
 
     fn commit(mut self) -> Result<Head, Failure> {
         self.send()?;
-        self.tables.commit().map(|()| self.stored)
+        self.tables.commit().map(|()| self.stored.head)
     }
 }

@@ -61,8 +61,8 @@ impl PostgresStore {
         // At the same head these marks are still there, so if there are no more, they are all.
         let expected = || prefixes.iter().flat_map(|prefix| known.starting_with(prefix));
         let guess = Marks(expected().map(|(key, &mark)| (key.clone(), mark)).collect());
-        let premise = Premise { head: self.seen.head, marks: (expected().count(), prefixes) };
-        let change = decide(premise.head, Marks(guess.0.clone()));
+        let premise = Premise { end: self.seen, marks: (expected().count(), prefixes) };
+        let change = decide(self.seen.head, Marks(guess.0.clone()));
         let was_right = !change.lines.is_empty()
             && match tables.append(premise, &change) {
                 // This is how a server with a stricter isolation level says that the head has moved.
@@ -93,7 +93,7 @@ impl PostgresStore {
         if change.lines.is_empty() {
             return tables.roll_back();
         }
-        if !tables.append_and_commit(Premise::at(found.end.head), &change)? {
+        if !tables.append_and_commit(Premise::at(found.end), &change)? {
             return Err(Failure::Overtaken);
         }
         self.advance(known, change);

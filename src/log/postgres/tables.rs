@@ -40,7 +40,7 @@ pub(super) struct Found {
 /// What must be true for a change to be appended.
 #[derive(Clone, Copy)]
 pub(super) struct Premise<'p> {
-    pub(super) head: Head,
+    pub(super) end: End,
     /// There are this many marks under these prefixes.
     pub(super) marks: (usize, &'p [Key]),
 }
@@ -66,7 +66,8 @@ impl Tables {
     /// The end that is on record, and the number of the last row.
     pub(super) fn end(&self) -> Result<(End, i64), Failure> {
         let query = format!(
-            "SELECT *, (SELECT coalesce(max(number), 0) FROM {0}.log_lines) AS last FROM {0}.log_head",
+            "SELECT *, (SELECT coalesce(max(number), 0) FROM {0}.log_lines) AS last \
+             FROM {0}.log_head ORDER BY lines DESC LIMIT 1",
             self.schema
         );
         match self.connection.ask(async |client| client.query_typed_opt(&query, &[]).await) {
@@ -190,7 +191,7 @@ impl Tables {
         Change { lines, head, effects }: &Change,
     ) -> Result<bool, Error> {
         let query = format!(
-            "SELECT {}.log_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+            "SELECT {}.log_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
             self.schema
         );
         let (expected, prefixes) = premise.marks;
@@ -204,8 +205,9 @@ impl Tables {
             .collect();
         let (holds, hold_lines): (Vec<_>, Vec<_>) =
             effects.holds.iter().map(|(entry, line)| (entry.cast_signed(), line)).collect();
-        let (old_hash, new_hash) = (premise.head.hash, head.hash);
+        let (old_hash, new_hash) = (premise.end.head.hash, head.hash);
         let parameters = [
+            (&premise.end.lines as _, Type::INT8),
             (&old_hash.as_bytes().as_slice() as _, Type::BYTEA),
             (&starts as _, Type::BYTEA_ARRAY),
             (&ends as _, Type::BYTEA_ARRAY),
@@ -232,7 +234,11 @@ impl Tables {
 
     /// Empties the tables that follow from the lines.
     pub(super) fn clear_index(&self) -> Result<(), Failure> {
-        self.connection.run(&format!("TRUNCATE {0}.log_marks, {0}.log_holds", self.schema))
+        self.connection.run(&format!(
+            "ALTER TABLE {0}.log_marks DISABLE TRIGGER keep; TRUNCATE {0}.log_marks, {0}.log_holds; \
+             ALTER TABLE {0}.log_marks ENABLE TRIGGER keep",
+            self.schema
+        ))
     }
 
     /// The first `limit` holds from entry `first` on, each with its entry.
@@ -255,8 +261,8 @@ impl Tables {
         let query = format!(
             "SELECT number, line FROM ( \
                  SELECT *, sum(length(line)) OVER (ORDER BY number ROWS UNBOUNDED PRECEDING) - length(line) AS before \
-                 FROM {}.log_lines WHERE number > $1 AND number <= $2 ORDER BY number LIMIT 400 \
-             ) page WHERE before < {PAGE_BYTES} ORDER BY number",
+                 FROM {}.log_lines WHERE number > $1 ORDER BY number LIMIT 400 \
+             ) page WHERE number <= $2 AND before < {PAGE_BYTES} ORDER BY number",
             self.schema
         );
         for row in self.between(&query, after, last)? {
@@ -313,8 +319,8 @@ impl Found {
 
 impl Premise<'_> {
     /// For a writer that has the lock, and so need not have the marks counted again.
-    pub(super) fn at(head: Head) -> Self {
-        Self { head, marks: (0, &[]) }
+    pub(super) fn at(end: End) -> Self {
+        Self { end, marks: (0, &[]) }
     }
 }
 

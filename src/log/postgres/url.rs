@@ -70,7 +70,7 @@ impl Url {
         let mut config: Config = config.map_err(|error| {
             if query.contains("password=") { format!("{error}") } else { causes(&error) }
         })?;
-        complete(&mut config, password)?;
+        complete(&mut config, password, timeout)?;
         tls.mode = mode.unwrap_or_else(|| {
             if is_local(&config) && tls.roots.is_none() { Mode::Prefer } else { Mode::VerifyFull }
         });
@@ -80,7 +80,11 @@ impl Url {
 }
 
 /// Adds what the URL leaves out, unless a guess could lead two hosts to different logs.
-fn complete(config: &mut Config, password: Option<&str>) -> Result<(), &'static str> {
+fn complete(
+    config: &mut Config,
+    password: Option<&str>,
+    timeout: Duration,
+) -> Result<(), &'static str> {
     if config.get_hosts().is_empty() {
         // TLS needs a name, even if it is only the address.
         for address in config.get_hostaddrs().to_vec() {
@@ -97,6 +101,10 @@ fn complete(config: &mut Config, password: Option<&str>) -> Result<(), &'static 
     }
     if config.get_application_name().is_none() {
         config.application_name("curbi");
+    }
+    if config.get_connect_timeout().is_none() {
+        // A host that has vanished must leave time for the next.
+        config.connect_timeout(timeout.div_f64(config.get_hosts().len() as f64));
     }
     config.keepalives_idle(config.get_keepalives_idle().min(KEEPALIVE));
     Ok(())

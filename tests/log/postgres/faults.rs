@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::server::{Server, until};
 use super::{Database, assert_cannot_run, assert_refused, check, proxy, with_a_server};
-use crate::support::{STREAM, Stream, assert_has, case, many, members, stdout, sure};
+use crate::support::{STREAM, Stream, assert_has, case, feed, many, members, stderr, stdout, sure};
 
 with_a_server!(
     a_server_that_crashes_under_writers_loses_no_answer,
@@ -230,12 +230,21 @@ fn a_row_that_was_changed_or_deleted_is_found() {
 fn a_lost_mark_or_changed_hold_is_made_anew_from_the_chain() {
     let database = Database::new();
     database.append(&[sure("A"), case("B", 0.8, 0.01)]);
+    let assert_marks_stay = || {
+        for change in ["DELETE FROM MARKS", "TRUNCATE MARKS", "UPDATE MARKS SET key = ''"] {
+            let change = change.replace("MARKS", &format!("{}.log_marks", database.schema));
+            let said = stderr(&feed(database.server.client("psql"), change));
+            assert_has(&said, "being permitted twice, and must stay");
+        }
+    };
+    assert_marks_stay();
     database.sql(
-        "DELETE FROM SCHEMA.log_marks; \
+        "SET session_replication_role = replica; DELETE FROM SCHEMA.log_marks; \
          UPDATE SCHEMA.log_holds SET line = overlay(line PLACING 'x' FROM 99)",
     );
     assert_cannot_run(database.curbi("log review LOG 2 approve --by dana"), "curbi log index");
     assert_has(&stdout(&database.curbi("log index LOG").success()), "up to entry 2");
     assert_eq!(database.pending(), [2]);
+    assert_marks_stay();
     assert_eq!(database.append(&[sure("A")])[0]["permitted"], false);
 }

@@ -14,6 +14,7 @@ use crate::support::{STREAM, Stream, assert_has, case, feed, many, stderr, stdou
 with_a_server!(
     hosts_that_start_together_share_one_log_at_any_isolation_level,
     a_pooler_may_hand_each_transaction_to_another_connection,
+    of_several_hosts_the_one_that_answers_is_used,
     two_logs_in_one_database_know_nothing_of_each_other,
     only_a_writer_starts_a_log,
     tables_of_another_version_are_left_alone,
@@ -79,6 +80,13 @@ fn a_pooler_may_hand_each_transaction_to_another_connection() {
     race(&database, &url);
     database.curbi(&format!("log review {url} 360 reject --by dana")).success();
     database.curbi(&format!("log index {url}")).success();
+}
+
+fn of_several_hosts_the_one_that_answers_is_used() {
+    let database = Database::new();
+    let url = database.url().replace('@', "@127.0.0.1:0,") + "&target_session_attrs=read-write";
+    database.curbi(&check(&database, "A", &url)).success();
+    assert_eq!(database.verified("LOG"), 1);
 }
 
 fn two_logs_in_one_database_know_nothing_of_each_other() {

@@ -10,7 +10,7 @@ with_a_server!(
     an_import_carries_on_only_its_own_chain,
     an_import_is_whole_or_nothing,
     an_import_forgets_archives_only_if_told_to,
-    format_1_can_be_imported_and_carried_on,
+    stored_logs_of_each_format_can_be_imported_and_carried_on,
     the_manuals_commands_run,
 );
 
@@ -80,15 +80,17 @@ fn an_import_forgets_archives_only_if_told_to() {
     assert_eq!(next.head(), database.head());
 }
 
-fn format_1_can_be_imported_and_carried_on() {
-    let database = Database::new();
-    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/log/format-1");
-    let read = |name: &str| fs::read_to_string(format!("{fixtures}/{name}")).unwrap();
-    let chain = read("archive.jsonl") + &read("log.jsonl");
-    feed(database.command("log import LOG -"), &*chain).success();
-    database.curbi(&check(&database, "new", "LOG")).success();
-    assert!(export(&database).starts_with(&chain));
-    database.assert_replays();
+fn stored_logs_of_each_format_can_be_imported_and_carried_on() {
+    for format in [1, 2] {
+        let database = Database::new();
+        let folder = format!("{}/tests/log/format-{format}", env!("CARGO_MANIFEST_DIR"));
+        let read = |name: &str| fs::read_to_string(format!("{folder}/{name}")).unwrap();
+        let chain = read("archive.jsonl") + &read("log.jsonl");
+        feed(database.command("log import LOG -"), &*chain).success();
+        database.append(&[sure("new")]);
+        assert!(export(&database).starts_with(&chain));
+        database.assert_replays();
+    }
 }
 
 fn the_manuals_commands_run() {

@@ -7,8 +7,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use tempfile::TempDir;
 
@@ -148,13 +148,13 @@ impl Drop for Daemon {
     }
 }
 
-/// It is looked for where Debian puts it, and then on the path.
+/// It is looked for beside an `initdb` on the path, then where Debian puts it, then on the path.
 pub fn program(name: &str) -> PathBuf {
+    let path = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    let chosen = path.iter().find(|folder| folder.join("initdb").is_file()).cloned();
     let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let debian = versions.map(|version| version.path().join("bin")).max();
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders =
-        debian.into_iter().chain(std::env::split_paths(&path)).chain(["/usr/sbin".into()]);
+    let folders = chosen.into_iter().chain(debian).chain(path).chain(["/usr/sbin".into()]);
     let found = folders.map(|folder| folder.join(name)).find(|program| program.is_file());
     found.unwrap_or_else(|| panic!("there is no {name}; install PostgreSQL and PgBouncer"))
 }
