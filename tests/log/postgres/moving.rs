@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{Database, assert_cannot_run, check, with_a_server};
+use super::{Database, assert_cannot_run, with_a_server};
 use crate::support::{Desk, assert_has, case, feed, many, members, stdout, sure};
 
 with_a_server!(
@@ -81,11 +81,11 @@ fn an_import_forgets_archives_only_if_told_to() {
 }
 
 fn stored_logs_of_each_format_can_be_imported_and_carried_on() {
-    for format in [1, 2] {
+    for (format, log) in [(1, "log.jsonl"), (2, "log")] {
         let database = Database::new();
         let folder = format!("{}/tests/log/format-{format}", env!("CARGO_MANIFEST_DIR"));
         let read = |name: &str| fs::read_to_string(format!("{folder}/{name}")).unwrap();
-        let chain = read("archive.jsonl") + &read("log.jsonl");
+        let chain = read("archive.jsonl") + &read(log);
         feed(database.command("log import LOG -"), &*chain).success();
         database.append(&[sure("new")]);
         assert!(export(&database).starts_with(&chain));
