@@ -6,7 +6,6 @@
 //! entries, 300,000 by default.
 
 #[path = "../tests/log/postgres/proxy.rs"]
-#[expect(dead_code, reason = "the tests use more of it")]
 mod proxy;
 #[path = "../tests/log/postgres/server.rs"]
 #[expect(dead_code, reason = "the tests use more of it")]
@@ -33,7 +32,7 @@ const SURE: &str = include_str!("../examples/refund/sure.json");
 const PROCESSES: usize = 8;
 
 fn main() {
-    let (gate, args) = (Gate::from_json(POLICY).unwrap(), Vec::from_iter(env::args()));
+    let (gate, args) = (Gate::from_json(POLICY).unwrap(), env::args().collect::<Vec<_>>());
     if let [_, url, count, waiting] = &args[..] {
         return write(url, &gate, count.parse().unwrap(), waiting.parse().unwrap());
     }

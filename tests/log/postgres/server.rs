@@ -150,7 +150,7 @@ impl Drop for Daemon {
 
 /// It is looked for beside an `initdb` on the path, then where Debian puts it, then on the path.
 pub fn program(name: &str) -> PathBuf {
-    let path = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let chosen = path.iter().find(|folder| folder.join("initdb").is_file()).cloned();
     let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let debian = versions.map(|version| version.path().join("bin")).max();
