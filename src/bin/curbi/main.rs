@@ -50,7 +50,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(usage) if terminal::without_passwords(&usage) == usage.to_string() => usage.exit(),
+        Err(usage) => {
+            terminal::note(usage);
+            return terminal::Status::CouldNotRun.into();
+        }
+    };
+    let result = match command {
         Command::Init(args) => init::run(args),
         Command::Check(args) => check::run(&args),
         Command::Lint(args) => lint::run(&args),

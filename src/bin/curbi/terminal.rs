@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 pub use curbi_decisions::decoded;
-use curbi_decisions::log::LogError;
+use curbi_decisions::log::{LogError, name_of};
 use curbi_decisions::{PolicyFile, Printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -71,10 +71,24 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 /// Writes a message to standard error, with control characters escaped line by line.
 pub fn note(message: impl Display) {
     let mut stderr = io::stderr().lock();
-    for line in message.to_string().lines() {
+    for line in without_passwords(&message).lines() {
         // There is nowhere left to report that standard error is closed.
         let _ = writeln!(stderr, "{}", Printable(line));
     }
+}
+
+/// A message may quote any argument, even a database's URL that was given in the wrong place.
+pub fn without_passwords(message: impl Display) -> String {
+    let arguments = std::env::args_os().filter_map(|argument| argument.into_string().ok());
+    arguments.fold(message.to_string(), |message, argument| {
+        let option = argument.strip_prefix("--").and_then(|option| option.split_once('='));
+        match option.map_or(argument.as_str(), |(_, value)| value) {
+            url if url.contains("postgres") && url.contains(['@', '=']) => {
+                message.replace(url, &name_of(url).to_string_lossy())
+            }
+            _ => message,
+        }
+    })
 }
 
 /// Shows why a command could not run.

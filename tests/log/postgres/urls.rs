@@ -90,8 +90,23 @@ fn a_url_in_the_wrong_place_keeps_its_password_too() {
         ("import log URL", "an import goes to a postgres:// URL"),
         ("rotate log URL", "postgres://agent@"),
         ("index log URL", "postgres://agent@"),
+        ("label log URL", "postgres://agent@"),
+        ("pending log URL", "unexpected argument 'postgres://agent@"),
+        ("verify log --json=URL", "postgres://agent@"),
     ] {
         assert_refuses(&desk, desk.command(&format!("log {}", command.replace("URL", URL))), why);
+    }
+}
+
+#[test]
+fn commands_that_measure_take_a_url() {
+    let desk = Desk::new();
+    for command in [
+        "calibrate URL --policy policy.json --accuracy 0.9 --question eligible",
+        "monitor URL --policy policy.json",
+    ] {
+        let command = desk.command(&command.replace("URL", URL));
+        assert_refuses(&desk, command, "postgres://agent@127.0.0.1:0/shop: error connecting");
     }
 }
 
