@@ -163,6 +163,7 @@ impl Contract {
     }
 
     /// The contract's own file, its dataset and paraphrase file, and the policy that words it.
+    #[doc(hidden)]
     pub fn files(&self) -> Vec<PathBuf> {
         let paraphrases = match self.properties.paraphrase_source() {
             Some(Ok(SourceSettings::File(path))) => Some(self.folder().join(&**path)),
@@ -185,7 +186,7 @@ impl Contract {
     }
 
     /// A digest of what the contract means: layout, key order and spelled-out defaults aside.
-    pub fn hash(&self) -> String {
+    pub(crate) fn hash(&self) -> String {
         let meaning = json::text(&json::object! {
             decision: &self.decision,
             description: &self.description,

@@ -62,11 +62,6 @@ impl Dataset {
         let info = DatasetInfo::new(Some(rows.path.display().to_string()), rows.hash, &rows.items);
         Ok(Self { decision: decision.clone(), info, cases: rows.items })
     }
-
-    /// The cases, in the file's order.
-    pub fn cases(&self) -> &[Case] {
-        &self.cases
-    }
 }
 
 /// What a report says of its dataset.

@@ -7,10 +7,8 @@
 //! | [`replay`] | Do a report's failing pairs still fail? | [`Replay`] |
 //! | [`diff`] | Is a candidate worse than its baseline? | [`Diff`] |
 //! | [`check`] | Does live traffic hold up? | [`ProductionCheck`] |
-//! | [`run`] | What does the contract's policy do with one input? | [`Routed`] |
-//! | [`validate`] | Is the contract sound? | a summary |
 //!
-//! The first four results are [`Document`]s: each has a [`Status`] and is written in any [`Format`].
+//! The results are [`Document`]s: each has a [`Status`] and is written in any [`Format`].
 //!
 //! ```
 //! use curbi_decisions::eval::{
@@ -33,36 +31,34 @@
     reason = "labels, bins and columns are indices, checked on the way in"
 )]
 
-// Each of these imports only those above it.
+// Values and their text.
+pub(crate) mod answer;
 mod decguard;
+mod decision;
+mod error;
 mod json;
 mod value;
 
-mod decision;
-mod error;
-
-pub(crate) mod answer;
-
-pub(crate) mod settings;
-
-mod checks;
+// What a run is given.
 mod contract;
 mod dataset;
 mod index;
 mod options;
-mod partial;
-pub(crate) mod render;
-mod results;
+pub(crate) mod settings;
 
+// Asking.
 mod backend;
-mod metrics;
+mod caller;
+mod partial;
 mod session;
 
-mod caller;
-
+// Judging and showing.
+mod checks;
 mod fuzz;
-
+mod metrics;
+pub(crate) mod render;
 mod report;
+mod results;
 
 // The commands.
 pub(crate) mod diff;
@@ -85,16 +81,16 @@ pub use evaluate::evaluate;
 pub use metrics::{Classification, Counts, LabelScores, Latency, Metrics, Selective};
 pub use options::{Mode, Options};
 pub use production::{ProductionCheck, Traffic, check};
-pub use render::{Document, Format, check_output};
+pub use render::{Document, Format};
 pub use replay::{Replay, replay};
 pub use report::Report;
-pub use run::{Routed, run};
 pub use session::{Progress, Session};
 pub use settings::gates::Level;
 pub use settings::properties::PropertyName;
-pub use settings::routes::RouteAction;
-pub use validate::validate;
 pub use value::{Input, Object};
 
+// Only the command needs these.
+#[doc(hidden)]
+pub use self::{render::check_output, run::run, validate::validate};
 pub use crate::data::Source;
 pub use crate::stats::reliability::{Bin, Scores};

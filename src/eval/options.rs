@@ -6,6 +6,7 @@ use crate::word::words;
 words! {
     /// What a run checks.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Mode {
         /// The gates on labelled cases.
         #[default]

@@ -167,12 +167,6 @@ impl Replayed<'_> {
 }
 
 impl Replay<'_> {
-    /// The ids of the pairs that still fail.
-    pub fn reproduced(&self) -> impl Iterator<Item = String> {
-        let reproduced = self.pairs.iter().filter(|replayed| replayed.is_reproduced);
-        reproduced.map(|replayed| replayed.pair.id(&self.report.cases))
-    }
-
     fn entry(&self, replayed: &Replayed<'_>) -> (String, Vec<String>) {
         let verdict = if replayed.is_reproduced { "REPRODUCED" } else { "not reproduced" };
         let note = if replayed.regenerated == Some(false) {
@@ -236,7 +230,8 @@ impl Content for Replay<'_> {
     fn outline(&self) -> Outline<'_> {
         let is_same = self.contract.hash == self.report.contract.hash;
         let contract = short_hash(self.contract.path.as_deref(), &self.contract.hash);
-        let (total, reproduced) = (self.pairs.len(), self.reproduced().count());
+        let (total, reproduced) =
+            (self.pairs.len(), self.pairs.iter().filter(|pair| pair.is_reproduced).count());
         let facts = Block::Facts(vec![
             ("report", self.report.file_name().unwrap_or_else(|| "(in memory)".into())),
             ("contract", if is_same { contract } else { contract + " (not the report's hash)" }),

@@ -63,6 +63,7 @@ impl Session {
     /// Saves to `OUTPUT.partial`. Without an output file that is `curbi-eval.partial`, which goes
     /// in the temporary folder if the working one is read-only.
     #[must_use]
+    #[doc(hidden)]
     pub fn saving_beside(self, output: Option<&Path>) -> Self {
         let here = PathBuf::from("curbi-eval.partial");
         self.saving_to(match output.filter(|output| !files::is_stream(output)) {

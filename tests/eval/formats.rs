@@ -196,3 +196,13 @@ fn the_workflows_install_step_finds_the_command() {
     ));
     assert!(folder.path("home/bin/curbi").exists(), "{}", run.stderr);
 }
+
+#[test]
+fn one_answer_is_routed_in_a_line_of_text() {
+    let backend = json!({"provider": "mock", "default": {"a": 0.25, "b": 0.75}});
+    let sure = json!({"when": {"confidence_gte": 0.9}, "action": "accept"});
+    let policy = json!({"routes": [sure, {"action": "fallback", "backend": "default"}]});
+    let text =
+        Folder::with(json!({"backend": backend, "policy": policy}), &[]).run("run c.json x").stdout;
+    assert_eq!(text, "fallback -> default · selected b · confidence 0.750 · route 1\n");
+}

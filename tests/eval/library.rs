@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use curbi_decisions::eval::{
     self, Backend, CallError, CallErrorKind, Contract, Dataset, Document, Error, Mode, Options,
-    Reply, Report, Request, RouteAction, Session, Source, Status,
+    Reply, Report, Request, Session, Source, Status,
 };
 
 use crate::support::{Folder, in_repository};
@@ -71,12 +71,4 @@ fn a_stopped_session_has_the_answers_so_far() {
     let options = Options { max_concurrency: Some(1), ..Options::default() };
     assert!(matches!(evaluate(&backend, &options, &session), Err(Error::Interrupted)));
     assert!(session.close(false).unwrap()[0].starts_with("kept 3 answers"));
-}
-
-#[test]
-fn one_answer_is_routed() {
-    let backend = Backend::custom("mine", |request: &Request<'_>| Ok(generous(request)));
-    let routed = eval::run(&contract(), &backend, "r1", &"anything".into(), false).unwrap();
-    assert_eq!(routed.action(), RouteAction::Accept);
-    assert_eq!(routed.to_string(), "accept · selected refund · confidence 1.000 · route 0");
 }

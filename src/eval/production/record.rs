@@ -205,6 +205,7 @@ impl Traffic {
     }
 
     /// Whether they came from the document of an earlier check.
+    #[doc(hidden)]
     pub fn is_from_a_check(&self) -> bool {
         self.source == TrafficSource::Report
     }

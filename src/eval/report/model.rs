@@ -62,21 +62,25 @@ impl Report {
     }
 
     /// Where the contract that it was made under was.
+    #[doc(hidden)]
     pub fn contract_path(&self) -> Option<&Path> {
         self.contract.path.as_deref().map(Path::new)
     }
 
     /// Where its dataset was.
+    #[doc(hidden)]
     pub fn dataset_path(&self) -> Option<&Path> {
         self.dataset.path.as_deref().map(Path::new)
     }
 
     /// Where the policy that worded its question was.
+    #[doc(hidden)]
     pub fn policy_path(&self) -> Option<&Path> {
         self.backend.details.get("policy")?.as_str().map(Path::new)
     }
 
     /// The name of the backend that answered.
+    #[doc(hidden)]
     pub fn backend_name(&self) -> &str {
         &self.backend.name
     }

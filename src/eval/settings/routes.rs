@@ -8,14 +8,10 @@ use crate::word::words;
 
 words! {
     /// What a route does with an answer.
-    pub enum RouteAction {
-        /// Use it.
+    pub(crate) enum RouteAction {
         Accept = "accept",
-        /// Do nothing.
         Abstain = "abstain",
-        /// Ask another backend.
         Fallback = "fallback",
-        /// Ask a person.
         HumanReview = "human_review",
     }
 }

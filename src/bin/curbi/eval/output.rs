@@ -34,11 +34,17 @@ enum Shown {
 }
 
 /// The formats of a result without checks.
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
 pub enum Plain {
     #[default]
     Text,
     Json,
+}
+
+impl From<Plain> for Format {
+    fn from(plain: Plain) -> Self {
+        if matches!(plain, Plain::Json) { Self::Json } else { Self::Text }
+    }
 }
 
 impl Output {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use curbi_decisions::eval::{self, Document, Format, Session};
+use curbi_decisions::eval::{self, Document, Session};
 
 use super::calls::{self, BackendArgs, PolicyArgs};
 use super::output::Plain;
@@ -44,10 +44,6 @@ pub fn run(args: &Args) -> Result<Status> {
     let replay = eval::replay(report, contract, &backend, &args.id, &session);
     bar.finish_and_clear();
     let replay = keep(replay?);
-    let format = match args.format {
-        Plain::Text => Format::Text,
-        Plain::Json => Format::Json,
-    };
-    terminal::print(|out| replay.write(format, out))?;
+    terminal::print(|out| replay.write(args.format.into(), out))?;
     Ok(Status::yes_if(replay.status() == eval::Status::Pass))
 }

@@ -45,10 +45,8 @@ pub fn run(args: &Args) -> Result<Status> {
         Input::from(&*args.input)
     };
     let backend = args.backend.open(&contract, None)?;
-    let routed = eval::run(&contract, &backend, &args.id, &input, args.health.no_healthcheck)?;
-    terminal::print(|out| match args.format {
-        Plain::Text => writeln!(out, "{routed}"),
-        Plain::Json => routed.write_json(out),
-    })?;
+    let (asked, skip_healthcheck) = ((&*args.id, &input), args.health.no_healthcheck);
+    let routed = eval::run(&contract, &backend, asked, skip_healthcheck, args.format.into())?;
+    terminal::print(|out| writeln!(out, "{routed}"))?;
     Ok(Status::Yes)
 }
