@@ -97,8 +97,9 @@ impl Reader<'_> {
         while let Some(link) = self.next_link()? {
             match self.event(link)? {
                 Some(Event::Verdict(entry)) => {
-                    let case = self.plans.case(&entry).map_err(|error| self.unreadable(error))?;
-                    let retrial = Retrial::new(&entry, &case, gate, clock);
+                    let grounds =
+                        self.plans.grounds(&entry).map_err(|error| self.unreadable(error))?;
+                    let retrial = Retrial::new(&entry, &grounds, gate, clock);
                     let retrial = retrial.map_err(|error| self.unreadable(error))?;
                     let unseen = self.span().starts_after().map(|start| start.entries);
                     let permit = match retrial {
@@ -107,7 +108,7 @@ impl Reader<'_> {
                         }
                         Err(unjudged) => {
                             *comparison.count_of(unjudged) += 1;
-                            entry.is_permitted().then(|| case.deed(&entry))
+                            entry.is_permitted().then(|| grounds.deed(&entry))
                         }
                     };
                     comparison.entries += 1;

@@ -130,7 +130,7 @@ impl Effects {
     ) -> Result<(), ReadError> {
         match event {
             Event::Verdict(entry) => {
-                self.add_verdict(&plans.case(entry)?.deed(entry), entry.next(), entries, line);
+                self.add_verdict(&plans.grounds(entry)?.deed(entry), entry.next(), entries, line);
             }
             Event::Review(review) => self.add_review(review, entries),
             Event::Draw(draw) => self.add_draw(draw),

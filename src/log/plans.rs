@@ -31,14 +31,14 @@ struct Spelling {
 /// A guard's question, its wording, its operations and its decision.
 type GuardSpelling = (SmolStr, Option<Digest>, Vec<SmolStr>, Box<[u8]>);
 
-/// An entry's plan, and each guard's records.
-pub(super) struct Case {
+/// What an entry was ruled on: its plan, and each guard's records.
+pub(super) struct Grounds {
     pub(super) plan: Arc<Plan>,
     pub(super) records: Vec<Vec<Record>>,
 }
 
 impl Plans {
-    pub(super) fn case(&mut self, entry: &Entry) -> Result<Case, ReadError> {
+    pub(super) fn grounds(&mut self, entry: &Entry) -> Result<Grounds, ReadError> {
         let split = |Input { question, wording, operations, decision, records }| {
             ((question, wording, operations, decision), records)
         };
@@ -46,14 +46,14 @@ impl Plans {
         let gate = entry.bound.as_ref().map(|bound| bound.gate.clone());
         let spelling = Spelling { operation: entry.operation().into(), gate, guards };
         if let Some(known) = self.0.get(&spelling) {
-            return Ok(Case { plan: Arc::clone(known), records });
+            return Ok(Grounds { plan: Arc::clone(known), records });
         }
         let plan = Arc::new(spelling.compile()?);
         if self.0.len() == REMEMBERED {
             self.0.clear();
         }
         self.0.insert(spelling, Arc::clone(&plan));
-        Ok(Case { plan, records })
+        Ok(Grounds { plan, records })
     }
 }
 
@@ -96,7 +96,7 @@ impl Spelling {
     }
 }
 
-impl Case {
+impl Grounds {
     pub(super) fn deed(&self, entry: &Entry) -> Deed {
         let records = |guard: usize| self.records.get(guard).map(Vec::as_slice);
         Deed::new(&self.plan, entry.subject(), entry.repeat_digest(), records)

@@ -36,6 +36,7 @@ pub struct Filter {
 /// How a verdict turned out. It parses from `permitted`, `held`, or the word for a [`Next`] or an
 /// [`Outcome`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OutcomeFilter {
     /// Anything but a permit.
     Held,
@@ -136,7 +137,8 @@ impl Reader<'_> {
     }
 }
 
-/// How many entries there are of each kind. `Display` is a small table.
+/// How many entries there are of each kind, for the command. `Display` is a small table.
+#[doc(hidden)]
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {

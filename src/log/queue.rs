@@ -28,11 +28,11 @@ struct State {
     is_closed: bool,
 }
 
-type Call = Box<dyn FnOnce(&mut dyn Store) + Send>;
+type Task = Box<dyn FnOnce(&mut dyn Store) + Send>;
 
 pub(super) enum Job {
     Verdicts(Batch),
-    Call(Call),
+    Call(Task),
 }
 
 #[derive(Default)]

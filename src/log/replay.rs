@@ -122,8 +122,8 @@ impl Past {
         entry: &Entry,
         reader: &mut Reader<'_>,
     ) -> Result<Option<String>, ReadError> {
-        let case = reader.plans.case(entry)?;
-        let (ruling, deed) = (case.ruling(entry)?, case.deed(entry));
+        let grounds = reader.plans.grounds(entry)?;
+        let (ruling, deed) = (grounds.ruling(entry)?, grounds.deed(entry));
         let flaw = match resolved(entry, &ruling) {
             Err(flaw) => Some(flaw),
             Ok(next) if entry.objections.applied_to(next) != entry.next() => {
@@ -132,7 +132,7 @@ impl Past {
             // Format 1 was no ledger.
             Ok(_) if deed.arguments.is_none() => None,
             Ok(next) => {
-                let due = Known(&[&self.effects.marks]).objections(&deed, &case.plan, next);
+                let due = Known(&[&self.effects.marks]).objections(&deed, &grounds.plan, next);
                 self.objections_flaw(&entry.objections, &due)
             }
         };

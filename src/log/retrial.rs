@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use time::OffsetDateTime;
 
 use super::Entry;
-use super::plans::Case;
+use super::plans::Grounds;
 use crate::gate::{Gate, Plan, Ruling, Timestamp, Unusable};
 use crate::json::ReadError;
 use crate::record::Record;
@@ -28,18 +28,18 @@ pub(super) enum Unjudged {
 impl Retrial {
     pub(super) fn new(
         entry: &Entry,
-        case: &Case,
+        grounds: &Grounds,
         gate: &Gate,
         clock: OffsetDateTime,
     ) -> Result<Result<Self, Unjudged>, ReadError> {
         let Ok(plan) = gate.plan(entry.operation()) else {
             return Ok(Err(Unjudged::UnknownOperation));
         };
-        let is_checked = match check_requests(entry, &case.plan, plan) {
+        let is_checked = match check_requests(entry, &grounds.plan, plan) {
             Ok(is_checked) => is_checked,
             Err(unjudged) => return Ok(Err(unjudged)),
         };
-        let Some(proposal) = case.proposal(entry, &plan.terms)? else {
+        let Some(proposal) = grounds.proposal(entry, &plan.terms)? else {
             return Ok(Err(Unjudged::Undisclosed));
         };
         let mut unusable = entry.unusable.clone();
@@ -56,7 +56,7 @@ impl Retrial {
             is_fresh
         };
         let asked =
-            case.records.iter().flatten().filter(|it| plan.position(it.question_id()).is_some());
+            grounds.records.iter().flatten().filter(|it| plan.position(it.question_id()).is_some());
         let records: Vec<_> = asked.filter(is_fresh).collect();
         let now = first_in_force(plan, entry.now(), clock);
         Ok(Ok(Self {

@@ -165,13 +165,13 @@ fn record(
         return Err(LogError::NoReviewer);
     }
     let hold = find_hold(store, entry)?;
-    let case = Plans::default().case(&hold).map_err(FaultKind::Unreadable)?;
-    let mut ruling = case.ruling(&hold).map_err(FaultKind::Unreadable)?;
+    let grounds = Plans::default().grounds(&hold).map_err(FaultKind::Unreadable)?;
+    let mut ruling = grounds.ruling(&hold).map_err(FaultKind::Unreadable)?;
     ruling.record(Logged { entry, objections: hold.objections.clone() });
     if let Some(part) = claim.and_then(|claim| claim.difference(&ruling)) {
         return Err(Refusal::OtherAction { entry, part }.into());
     }
-    let review = Review::new(&hold, case.deed(&hold), claim.is_some(), reviewer);
+    let review = Review::new(&hold, grounds.deed(&hold), claim.is_some(), reviewer);
     for (index, label) in review.labels().iter().enumerate() {
         check_label(&hold, label).map_err(|fault| BadLabel { index, fault })?;
     }

@@ -10,7 +10,7 @@ use memchr::memmem::{Finder, FinderRev};
 
 use super::chain::entries_of;
 use super::{Entry, LogError, Reader};
-use crate::json::{Digest, ReadError};
+use crate::json::ReadError;
 
 macro_rules! after {
     ($text:expr, $key:literal) => {{
@@ -24,8 +24,6 @@ macro_rules! after {
 pub(crate) struct VerdictLine<'l> {
     reader: &'l Reader<'l>,
     number: u64,
-    /// From the operation's value on.
-    operation: &'l [u8],
     /// From the first guard on.
     decisions: &'l [u8],
 }
@@ -44,19 +42,14 @@ impl<'l> VerdictLine<'l> {
     /// The line that `reader` has read last.
     pub(super) fn new(reader: &'l Reader<'l>) -> Result<Self, LogError> {
         let read = || {
-            let operation = after!(reader.line(), r#","operation":"#)?;
-            let decisions = after!(operation, r#","decisions":["#)?;
-            Some(Self { reader, number: entries_of(reader.line())?, operation, decisions })
+            let decisions = after!(reader.line(), r#","decisions":["#)?;
+            Some(Self { reader, number: entries_of(reader.line())?, decisions })
         };
         read().ok_or_else(|| reader.unreadable(ReadError::Member("decisions")))
     }
 
     pub(crate) fn number(&self) -> u64 {
         self.number
-    }
-
-    pub(crate) fn operation(&self) -> Cow<'l, str> {
-        string(self.operation).unwrap_or_default()
     }
 
     /// Whether the ledger named an earlier permit or rejection of the same thing.
@@ -112,13 +105,9 @@ impl<'l> GuardLine<'l> {
         !self.record_digests.starts_with(b"]")
     }
 
-    /// The digest of its decision, as `Digest` displays it. Comparing that is quicker than parsing it.
+    /// The digest of its decision, as text, which is quicker to compare than to parse.
     pub(crate) fn policy_digest_text(&self) -> Cow<'l, str> {
         string(self.policy_digest).unwrap_or_default()
-    }
-
-    pub(crate) fn policy_digest(&self) -> Option<Digest> {
-        self.policy_digest_text().parse().ok()
     }
 }
 

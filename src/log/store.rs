@@ -35,7 +35,7 @@ pub(super) trait Store {
 pub(super) type Key = SmallVec<[u8; 64]>;
 
 /// The first key after all those that start with `prefix`, which starts with an ASCII letter.
-#[allow(dead_code, reason = "for a store that looks up ranges")]
+#[cfg(feature = "postgres")]
 pub(super) fn end_of(prefix: &[u8]) -> Key {
     let mut end = Key::from_slice(prefix);
     while let Some(last) = end.pop() {

@@ -4,7 +4,9 @@ use std::fs;
 
 use curbi_decisions::log::{Checkpoint, PrivateKey, Reader};
 
-use crate::support::{Desk, assert_has, claim, members, rechained, stderr, stdout, sure};
+use crate::support::{
+    Desk, assert_has, case, claim, feed, members, policy, rechained, stderr, stdout, sure,
+};
 
 const AGAINST: &str = "--checkpoint checkpoint.json --key test-only.key.pub";
 
@@ -129,6 +131,21 @@ fn a_checkpoint_shows_that_any_kind_of_line_was_cut_off() {
         desk.write("cut", lines[..kept].concat());
         desk.verified(&format!("archive.jsonl signed {AGAINST}"));
         assert!(desk.fault(&format!("archive.jsonl cut {AGAINST}"))["line"].is_null());
+    }
+}
+
+#[test]
+fn the_format_pages_verifier_reads_both_formats() {
+    let page = include_str!("../../docs/log-format.md");
+    let script = page.split_once("<<'END'\n").unwrap().1.split_once("\nEND\n").unwrap().0;
+    for (folder, log) in [("format-1", "log.jsonl"), ("format-2", "log")] {
+        let desk = stored(folder);
+        desk.write("verify.py", script);
+        desk.write("policy.json", policy().to_string());
+        desk.curbi(&format!("{} --log {log}", desk.one(&case("B-1", 0.5, 0.5)))).code(1);
+        let mut python = desk.program("python3");
+        python.args(["verify.py", "checkpoint.json", "test-only.key.pub", "archive.jsonl", log]);
+        assert_has(&stdout(&feed(python, "").success()), "intact");
     }
 }
 

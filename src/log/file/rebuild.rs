@@ -14,6 +14,7 @@ use crate::log::{LogError, Reader, Source, Verified};
 
 /// Which of a log's archives [`rebuild_index`] reads.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Archives<'p> {
     /// All of them. These are the ones that are no longer where [`rotate`](super::rotate) put them,
     /// in any order.

@@ -38,11 +38,6 @@ pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotati
     let mut set_aside = None;
     let old = Locked::open(log, &mut |aside| set_aside = Some(aside.into()))?;
     old.sync()?;
-    match with_index(&old, &mut Tail::default(), |index, tail| tail.save(index, &old)) {
-        // With no index to keep up, there is nothing that a rotation could lose.
-        Ok(()) | Err(LogError::MissingArchive { .. } | LogError::BrokenChain(_)) => {}
-        Err(error) => return Err(error),
-    }
 
     let mut first = Change::after(old.head());
     let rotated = Rotated { archive: seen_from(log, archive), is_needed: old.is_needed()? };
@@ -58,6 +53,11 @@ pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotati
         fs::hard_link(log, archive).map_err(LogError::io("create", archive))?;
     }
     sync_folder(archive)?;
+    match with_index(&old, &mut Tail::default(), |index, tail| tail.save(index, &old)) {
+        // With no index to keep up, there is nothing that a rotation could lose.
+        Ok(()) | Err(LogError::MissingArchive { .. } | LogError::BrokenChain(_)) => {}
+        Err(error) => return Err(error),
+    }
     replace(new.into_temp_path(), log)?;
     Ok(Rotation { head: old.head(), set_aside })
 }

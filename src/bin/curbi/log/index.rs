@@ -15,11 +15,11 @@ Examples:
   curbi log index verdicts.jsonl /backup/2025.jsonl /backup/2026.jsonl
   curbi log index verdicts.jsonl --without-archives";
 
-/// Rebuild the index by which a log's file remembers its permits and holds
+/// Rebuild the index by which a log remembers its permits and holds
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The log's file
+    /// The log's file or URL
     log: PathBuf,
     /// Its archives that are no longer where `curbi log rotate` put them, in any order
     #[arg(value_name = "ARCHIVE")]
