@@ -3,6 +3,8 @@
 //! A line has one spelling, and a quote inside a string is escaped. So a search for a quoted key
 //! finds only keys. Those that a host can choose all come after the `decisions`.
 
+#![cfg_attr(not(feature = "calibrate"), allow(dead_code, reason = "the monitor reads the rest"))]
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
