@@ -4,6 +4,7 @@ Maturin builds an extension or a program, but not both. It does pack whatever is
 so Cargo installs the command there first.
 """
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -28,6 +29,8 @@ def build_wheel(
     """`--config-settings profile=dev` builds both without optimizing."""
     profile = ["--profile", (config_settings or {}).get("profile", "release")]
     install = ["cargo", "install", "--locked", "--features", "cli", "--path", str(CRATE)]
+    # In one target folder, the two builds compile their common dependencies once.
+    os.environ.setdefault("CARGO_TARGET_DIR", str(CRATE / "target"))
     try:
         with tempfile.TemporaryDirectory() as root:
             subprocess.run([*install, *profile, "--root", root], check=True)
