@@ -15,7 +15,7 @@ import * as adapter from "curbi-gate/adapter";
 
 const [questionId, operation] = ["refund_eligible", "billing.refund"];
 const now = new Date("2027-01-02T00:00:00Z");
-const [TASKS, VERDICTS_EACH] = [100, 100];
+const [TASKS, VERDICTS_EACH] = [100, 20];
 
 function leastMicros(jobs: Record<string, () => void>): Map<string, number> {
   const least = new Map<string, number>();
@@ -29,17 +29,19 @@ function leastMicros(jobs: Record<string, () => void>): Map<string, number> {
   return least;
 }
 
-async function loggedPerSecond(policy: object, job: (gate: Gate, order: number) => Promise<void>) {
+/** Verdicts a second, and the microseconds of processor time in each. */
+async function timeLogged(policy: object, job: (gate: Gate, order: number) => Promise<void>) {
   const folder = mkdtempSync(join(tmpdir(), "curbi-bench-"));
   const gate = new Gate(policy, { log: join(folder, "verdicts.jsonl") });
   const task = async (_: unknown, number: number) => {
     for (let n = 0; n < VERDICTS_EACH; n++) await job(gate, number * VERDICTS_EACH + n);
   };
-  const started = performance.now();
+  const [started, before] = [performance.now(), process.cpuUsage()];
   await Promise.all(Array.from({ length: TASKS }, task));
   const seconds = (performance.now() - started) / 1000;
+  const [{ user, system }, count] = [process.cpuUsage(before), TASKS * VERDICTS_EACH];
   rmSync(folder, { recursive: true });
-  return (TASKS * VERDICTS_EACH) / seconds;
+  return { rate: count / seconds, used: (user + system) / count };
 }
 
 async function time(folder: string): Promise<string> {
@@ -85,19 +87,19 @@ async function time(folder: string): Promise<string> {
       assert.equal(adapter.checkAction(policy, questionId, result, operation).length, 0);
     },
   });
-  let rate = 0;
+  let best = { rate: 0, used: 0 };
   for (let round = 0; round < 3; round++) {
-    const measured = await loggedPerSecond(given, async (logged, order) => {
+    const measured = await timeLogged(given, async (logged, order) => {
       assert.ok((await logged.authorizeAsync(answered(order))).permitted);
     });
-    rate = Math.max(rate, measured);
+    if (measured.rate > best.rate) best = measured;
   }
   const base = least.get("parse and hash") ?? Number.NaN;
   const times = Array.from(
     least,
     ([name, it]) => `${name} ${it.toFixed(1)} µs (${(it / base).toFixed(2)})`,
   );
-  return `${times.join(", ")}, logged ${rate.toFixed(0)}/s`;
+  return `${times.join(", ")}, logged ${best.rate.toFixed(0)}/s at ${best.used.toFixed(0)} µs`;
 }
 
 const [workloads = ""] = process.argv.slice(2);

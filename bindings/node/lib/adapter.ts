@@ -84,7 +84,7 @@ export function route(
     addon.route(
       parsedToJson(policy, "policy"),
       text(questionId, "questionId"),
-      parsedToJson(records, "records"),
+      recordsAbout(questionId, records),
       millis(now),
     ),
   );
@@ -100,7 +100,7 @@ export function decisionReceipt(routed: Routed): Decision["receipt"] {
     addon.receipt(
       parsedToJson(routed.policy, "policy"),
       text(routed.questionId, "questionId"),
-      parsedToJson(routed.records, "records"),
+      recordsAbout(routed.questionId, routed.records),
       parsedToJson(routed.result, "result"),
       routings.get(routed.result),
       optional(text, routed.prevReceiptDigest ?? undefined, "prevReceiptDigest"),
@@ -135,6 +135,12 @@ function normalize(shape: string, bodies: Bodies): DecisionRecord[] {
   const provider = text(bodies.provider, "provider");
   const at = optional(text, bodies.receivedAt ?? undefined, "receivedAt");
   return parsed(() => addon.normalize(shape, provider, texts("request"), texts("response"), at));
+}
+
+/** Less the records of other questions, which would be written and read only to be passed over. */
+function recordsAbout(questionId: string, records: readonly DecisionRecord[]): string {
+  const mayCount = (record?: DecisionRecord) => (record?.question_id ?? questionId) === questionId;
+  return parsedToJson(Array.isArray(records) ? records.filter(mayCount) : records, "records");
 }
 
 function millis(now: unknown): number | undefined {

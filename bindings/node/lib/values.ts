@@ -47,9 +47,15 @@ export function count(value: unknown, name: string): number {
 
 export function bytes(value: unknown, name: string): Uint8Array {
   if (value instanceof Uint8Array || types.isUint8Array(value)) return value;
-  if (typeof value === "string") return Buffer.from(text(value, name));
+  if (typeof value === "string") return utf8(text(value, name));
   if (types.isArrayBuffer(value)) return new Uint8Array(value);
   throw wrong(value, name, "the raw body, as bytes or a string");
+}
+
+/** `Buffer.from` would read the text twice, to measure it first. */
+function utf8(text: string): Uint8Array {
+  const room = Buffer.allocUnsafe(3 * text.length);
+  return room.subarray(0, room.write(text));
 }
 
 export function millis(value: unknown, name: string): number {

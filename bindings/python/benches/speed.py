@@ -22,7 +22,7 @@ from curbi_gate import Exchange, Gate, adapter
 
 QUESTION, OPERATION = "refund_eligible", "billing.refund"
 NOW = datetime(2027, 1, 2, tzinfo=timezone.utc)
-TASKS, VERDICTS_EACH = 100, 100
+TASKS, VERDICTS_EACH = 100, 20
 
 
 class Workload:
@@ -61,16 +61,18 @@ class Workload:
         )
         assert not adapter.check_action(policy, QUESTION, result, OPERATION)
 
-    async def logged_per_second(self, log: Path) -> float:
+    async def logged(self, log: Path) -> tuple[float, float]:
+        """Verdicts a second, and the microseconds of processor time in each."""
         gate = Gate(self.policy, log=log)
 
         async def task(number: int) -> None:
             for order in range(number * VERDICTS_EACH, (number + 1) * VERDICTS_EACH):
                 assert await gate.authorize_async(OPERATION, order, self.exchanges(), now=NOW)
 
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         await asyncio.gather(*map(task, range(TASKS)))
-        return TASKS * VERDICTS_EACH / (time.perf_counter() - started)
+        count = TASKS * VERDICTS_EACH
+        return count / (time.perf_counter() - started), (time.process_time() - used) / count * 1e6
 
 
 def least_micros(*jobs: Callable[[], None]) -> list[float]:
@@ -83,10 +85,10 @@ def main() -> None:
         it = Workload(folder)
         base, gate, five = least_micros(it.parse_and_hash, it.authorize, it.five_functions)
         with tempfile.TemporaryDirectory() as logs:
-            rate = max(asyncio.run(it.logged_per_second(Path(logs, name))) for name in "abc")
+            rate, used = max(asyncio.run(it.logged(Path(logs, name))) for name in "abc")
         print(
             f"{folder.name}: parse and hash {base:.1f} µs, gate {gate:.1f} µs ({gate / base:.2f}),",
-            f"adapter {five:.1f} µs ({five / base:.2f}), logged {rate:.0f}/s",
+            f"adapter {five:.1f} µs ({five / base:.2f}), logged {rate:.0f}/s at {used:.0f} µs",
         )
 
 

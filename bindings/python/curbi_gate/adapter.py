@@ -70,7 +70,7 @@ def route(
 
     The last two functions take this very result, for this question: not a copy, or an edited one.
     """
-    text, routing = _native.route(policy, question_id, records, now)
+    text, routing = _native.route(policy, question_id, _about(question_id, records), now)
     result = _Result(json.loads(text))
     result.routing = routing
     return result
@@ -85,7 +85,7 @@ def decision_receipt(
     prev_receipt_digest: str | None = None,
 ) -> Object:
     """Binds a result to its decision and its records."""
-    routed = _routing(result)
+    records, routed = _about(question_id, records), _routing(result)
     text = _native.receipt(policy, question_id, records, result, routed, prev_receipt_digest)
     receipt: Object = json.loads(text)
     return receipt
@@ -94,6 +94,17 @@ def decision_receipt(
 def check_action(policy: Object, question_id: str, result: Object, operation: str) -> list[Object]:
     """What the result has against `operation`. An empty list is no objection."""
     return _list(_native.check_action(policy, question_id, result, _routing(result), operation))
+
+
+def _about(question_id: str, records: Sequence[Object]) -> Sequence[Object]:
+    """Less the records of other questions, which would be written and read only to be passed over."""
+    if not isinstance(records, list):
+        return records
+    return [
+        record
+        for record in records
+        if not isinstance(record, dict) or record.get("question_id", question_id) == question_id
+    ]
 
 
 def _routing(result: Object) -> _native.Routing | None:
