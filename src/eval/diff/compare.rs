@@ -35,7 +35,8 @@ impl Baseline {
     /// As [`Report::read`].
     pub fn read(source: Source) -> Result<Self> {
         let keep = |case: Case, _: &CallResult| Case { input: case.input.fingerprint(), ..case };
-        let (report, index) = Report::read_keeping(source, keep)?;
+        let report = Report::read_keeping(source, keep)?;
+        let index = Index::new(&report.cases).map_err(|fault| report.fault(fault))?;
         Ok(Self { report: Report { properties: None, ..report }, index })
     }
 
@@ -122,8 +123,7 @@ pub fn diff<'a>(
     contract: Option<&Contract>,
     segment_by: &[String],
 ) -> Result<Diff<'a>> {
-    let (candidate, _) =
-        Report::read_keeping(candidate, |case, result| baseline.keep(case, result))?;
+    let candidate = Report::read_keeping(candidate, |case, result| baseline.keep(case, result))?;
     let (baseline, candidate) = (&baseline.report, Report { properties: None, ..candidate });
     let decision = candidate.decision();
     decision.check_same(baseline.decision()).map_err(|fault| candidate.fault(fault))?;

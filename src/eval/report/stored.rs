@@ -94,7 +94,7 @@ impl Report {
     ///
     /// If it is not a report, or its metrics, checks or status do not follow from its answers.
     pub fn read(source: Source) -> Result<Self> {
-        Self::read_keeping(source, |case, _| case).map(|(report, _)| report)
+        Self::read_keeping(source, |case, _| case)
     }
 }
 
@@ -164,7 +164,7 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
     pub(crate) fn read_keeping(
         source: Source,
         keep: impl Fn(Case, &CallResult) -> C + Sync,
-    ) -> Result<(Self, Index)> {
+    ) -> Result<Self> {
         let path = source.path.clone();
         let fault = |fault: String| Error::invalid(&path, section::shown(&fault));
         let (failures, results, index, pairs) = Default::default();
@@ -201,8 +201,10 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
         }
         let pairs = std::mem::take(&mut reader.pairs);
         let properties = properties.map(|stored| reader.context(&head)?.finish(stored, pairs));
-        let (Reader { failures, results: (cases, answers), index, .. }, decision) =
-            (reader, &head.contract.decision);
+        let Reader { failures, results: (cases, answers), index, .. } = reader;
+        // Measuring is when the most memory is in use.
+        drop(index);
+        let decision = &head.contract.decision;
         let gates = json!({"requirements": stored.requirements, "warnings": stored.warnings});
         let gates = section::read::<Section>("", &gates)
             .and_then(|gates| gates.read(|gates| Gates::read(gates, decision, &evaluation)));
@@ -229,7 +231,7 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
         check_agreement("metrics", &stored.metrics, &report.metrics).map_err(fault)?;
         match report.disagreement(failures, (stored.status, stored.exit_code)) {
             Some(member) => Err(fault(disagrees(member))),
-            None => Ok((report, index)),
+            None => Ok(report),
         }
     }
 
