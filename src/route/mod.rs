@@ -16,9 +16,11 @@ use time::OffsetDateTime;
 
 pub use cause::Reason;
 pub(crate) use explain::Rounded;
-pub(crate) use one_record::reaches;
+#[cfg(feature = "calibrate")]
+pub(crate) use one_record::MOST_ROUNDING;
 #[cfg(feature = "eval")]
-pub(crate) use one_record::{MOST_ROUNDING, SLACK};
+pub(crate) use one_record::SLACK;
+pub(crate) use one_record::reaches;
 pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
 #[cfg(all(feature = "calibrate", feature = "log"))]
