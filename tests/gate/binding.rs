@@ -364,6 +364,7 @@ fn an_input_that_the_server_cut_short_goes_to_a_person() {
         json!({"truncated": 40}),
         json!({"truncated_questions": ["fraud"]}),
         json!({"truncated_questions": {"fraud": 9}}),
+        json!({"truncated_questions": "fraud"}),
     ] {
         assert_eq!(next(usage), (Next::AskPerson, vec![HoldReason::CutShort]));
     }
@@ -371,6 +372,7 @@ fn an_input_that_the_server_cut_short_goes_to_a_person() {
         json!({"truncated": false}),
         json!({"truncated": 0, "truncated_questions": []}),
         json!({"truncated_questions": ["large_ok"]}),
+        json!({"truncated_questions": {"large_ok": 9}}),
         json!(7),
     ] {
         assert_eq!(next(usage), (Next::Proceed, vec![]));
@@ -562,5 +564,14 @@ proptest! {
         for changed in one_change(&request) {
             prop_assert!(!is_permitted(&action, &changed), "{changed}");
         }
+    }
+}
+
+#[test]
+fn a_hold_quotes_another_id_but_no_long_text() {
+    for (length, is_quoted) in [(80, true), (81, false), (500, false)] {
+        let other = "x".repeat(length);
+        let told = about(&json!({"id": other}).to_string(), pay("A-1", "{}")).to_string();
+        assert_eq!(told.contains("xxx"), is_quoted, "{told}");
     }
 }

@@ -10,6 +10,7 @@ mod init;
 mod lints;
 #[cfg(feature = "policy-file")]
 mod policy_files;
+mod questions;
 mod shop;
 #[cfg(feature = "cli")]
 mod stream;
