@@ -226,10 +226,8 @@ fn options(question: Value<'_>) -> Result<Vec<SmolStr>, QuestionError> {
 }
 
 fn difference(wording: Value<'_>, asked: Value<'_>) -> Option<String> {
-    let mut matched = 0;
     for (key, value) in said(asked) {
         let Some(expected) = wording.get(key) else { return Some(format!("it adds {key}")) };
-        matched += 1;
         let found = match (key, kind(wording)) {
             ("criteria", Some("choice")) => choice_difference(expected, value),
             ("criteria", Some("noul" | "boolean"))
@@ -248,8 +246,7 @@ fn difference(wording: Value<'_>, asked: Value<'_>) -> Option<String> {
         }
     }
     let is_missing = |(key, _): &(&str, Value<'_>)| asked.get(key).is_none_or(Value::is_null);
-    let missing = (matched < wording.members().count()).then(|| wording.members().find(is_missing));
-    missing.flatten().map(|(key, _)| format!("it lacks {key}"))
+    wording.members().find(is_missing).map(|(key, _)| format!("it lacks {key}"))
 }
 
 /// Unlike any other object's members, a choice's options must keep their order.

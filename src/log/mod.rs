@@ -69,7 +69,6 @@ mod reviewing;
 mod same;
 mod sheet;
 mod signal;
-#[allow(dead_code)]
 mod skim;
 mod source;
 #[cfg(feature = "calibrate")]
