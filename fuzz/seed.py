@@ -33,7 +33,11 @@ def pipeline() -> list[str]:
     policy = policy.replace("2026-10-30", "2026-12-30")
     exchange = {"provider": "fastino", "received_at": "2027-01-02T09:30:00Z"}
     exchange |= {"request": request, "response": json.loads(response)}
-    line = {"operation": "billing.refund", "subject": "A-1", "exchanges": [exchange]}
+    line: dict[str, Any] = {
+        "operation": "billing.refund",
+        "subject": "A-1",
+        "exchanges": [exchange],
+    }
     line |= {"arguments": {"cents": 2499}, "state": {"message": "It broke."}}
     seeds += [["fastino", policy, request, response], ["", policy, json.dumps(line)]]
     return ["\0".join(seed) for seed in seeds]

@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use curbi_decisions::{
-    ActionError, Gate, HoldReason, Next, Provider, Question, Request, SimpleAction, Step, Verdict,
+    ActionError, Body, Exchange, Gate, HoldReason, Next, Provider, Question, Request, SimpleAction,
+    Step, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -219,6 +220,8 @@ fn the_state_gets_the_subject_and_the_arguments() {
         state("/state/id", pay(), r#""a message""#),
         state("/state/id", pay(), r#"{"a": 1, "a": 2}"#),
         state("/user", pay(), "{}"),
+        state("/user/id", pay(), "{}"),
+        state("/state", pay(), "{}"),
     ];
     insta::assert_snapshot!(cases.join("\n"));
 }
@@ -454,4 +457,24 @@ fn requests_say_what_the_recorded_ones_do() {
         compared += 1;
     }
     assert_eq!(compared, 59);
+}
+
+#[test]
+fn nothing_more_is_asked_beside_an_exchange_that_no_answer_could_mend() {
+    let gate = load(&policy(&[("p", at(&["a"])), ("q", at(&["b"]))]));
+    let asked = first_request(&gate, pay(), "{}").unwrap();
+    let answer = r#"{"answers": {"p": {"type": "noul", "noul": 1}}}"#;
+    let (about_another, of_no_guard) =
+        (asked.body().replace("A-1", "B-2"), asked.body().replace("\"p\"", "\"x\""));
+    for request in [about_another.as_str(), &of_no_guard, "{"] {
+        let mut consultation = gate.consult(pay(), &json!({})).unwrap();
+        consultation.add(&Exchange::new(
+            Provider::TYPESAFE,
+            Body::bytes(request),
+            Body::bytes(answer),
+            NOW,
+        ));
+        let Step::Done(verdict) = consultation.step(NOW).unwrap() else { panic!("{request}") };
+        assert_eq!(verdict.ruling().next(), Next::AskAgain);
+    }
 }

@@ -158,6 +158,8 @@ fn arguments_are_equal_by_value_and_their_digest_agrees() {
         ("500", r#""500""#, false),
         ("9007199254740993", "9007199254740992", false),
         ("0.1", "0.10000000000000000001", false),
+        ("[9007199254740993]", "[9007199254740992]", false),
+        (r#"{"a":9007199254740993}"#, r#"{"a":9007199254740992}"#, false),
         ("1e400", "2e400", false),
         ("1e99999999999", "1e99999999998", false),
         ("[1,2]", "[2,1]", false),
@@ -224,7 +226,7 @@ fn a_types_arguments_are_the_fields_that_it_serializes() {
             Err(ActionError::Arguments(_))
         ));
     }
-    let exact = r#"{"b":[18446744073709551615,-3,0.5],"a":{"c":null}}"#;
+    let exact = r#"{"b":[18446744073709551615,-3,0.5],"a":{"c":null,"d":9007199254740993}}"#;
     assert_eq!(serde_json::to_string(&pay("A-1", exact)).unwrap(), exact);
     assert!(serde_json::to_string(&pay("A-1", r#"{"a":0.10000000000000000001}"#)).is_err());
 }
@@ -574,4 +576,21 @@ fn a_hold_quotes_another_id_but_no_long_text() {
         let told = about(&json!({"id": other}).to_string(), pay("A-1", "{}")).to_string();
         assert_eq!(told.contains("xxx"), is_quoted, "{told}");
     }
+}
+
+#[test]
+fn a_ruling_names_its_action_with_the_arguments_that_are_disclosed() {
+    let gate = gate(&json!({"disclose": ["to", "note"]}));
+    let verdict = gate
+        .authorize(pay("A-1", r#"{"to":[{"b":1.50,"1":2}],"note":null,"text":"a"}"#), &[], NOW)
+        .unwrap();
+    assert_eq!(verdict.ruling().operation(), "pay");
+    assert_eq!(verdict.ruling().disclosed_arguments(), r#"{"to":[{"b":1.50,"1":2}]}"#);
+}
+
+#[test]
+fn an_answer_is_fresh_from_a_minute_ahead_to_the_age_limit() {
+    let gate = shop::gate(&json!({}));
+    let is_fresh = |age| shop::refund(&gate, &[exchange(&sure(), age)]).is_permitted();
+    assert_eq!([-61, -60, 300, 301].map(is_fresh), [false, true, true, false]);
 }
