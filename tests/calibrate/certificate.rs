@@ -138,6 +138,8 @@ fn the_gate_does_not_load_a_decision_that_changed() {
         (json!({"calibration": {"act_at": null, "actAt": 0.9}}), "unknown member \"actAt\""),
         (json!({"calibration": {"certified": true}}), "calibration.certified: is not as"),
         (json!({"calibration": {"certified": null}}), "calibration.certified: is not as"),
+        (json!({"calibration": {"certified": {"accuracy": 0}}}), "must lie between 0 and 1"),
+        (json!({"calibration": {"certified": {"confidence": 1}}}), "must lie between 0 and 1"),
         (json!({"calibration": {"covers": null}}), "calibration.covers: is not as"),
         (json!({"calibration": {"models": null}}), "calibration.models: is not as"),
     ] {
@@ -219,6 +221,7 @@ fn a_version_that_was_not_measured_is_held() {
     );
     shop.check("digits", "ours/Digits".into(), 0.99, 0);
     shop.check("digits", Value::Null, 0.99, 0);
+    assert_has(&shop.check("digits", "letters".into(), 0.99, 1), "model_mismatch");
 
     shop.write(&from("digits-v2", strong()), "");
     shop.check("digits", "digits-v2".into(), 0.99, 0);
