@@ -4,7 +4,6 @@ use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 use super::binding::Binding;
-use super::certificate::unmeasured_version;
 use super::{Exchange, Plan, Unusable, UnusableCause};
 use crate::ask::{Question, Sent};
 use crate::json::{Document, MAX_BYTES, Value};
@@ -136,14 +135,7 @@ fn records<'q>(
     if let Some(rigged) = records.iter().find(is_rigged) {
         return Err(UnusableCause::SingleOption { question: rigged.question_id().into() });
     }
-    for record in &records {
-        let guard = plan.position(record.question_id()).and_then(|at| plan.guards.get(at));
-        if let Some(answered) = guard.and_then(|guard| unmeasured_version(&guard.decision, record))
-        {
-            let (pinned, answered) = (record.model().into(), answered.into());
-            return Err(UnusableCause::OtherVersion { pinned, answered });
-        }
-    }
+    records.iter().try_for_each(|record| plan.check_version(record))?;
     let response = parsed.response();
     let inner = response.get("result").and_then(|_| unwrap_cloudflare(response));
     let mut usages = [Some(response), inner].into_iter().flatten().filter_map(|it| it.get("usage"));

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smol_str::SmolStr;
 
-use super::Terms;
+use super::certificate::unmeasured_version;
+use super::{Terms, UnusableCause};
 use crate::ask::Question;
 use crate::json::Digest;
 use crate::policy::Decision;
@@ -63,6 +64,19 @@ impl Plan {
         match self.guards.as_slice() {
             [only] => (only.decision.id.as_str() == question).then_some(0),
             _ => self.positions.get(question).copied(),
+        }
+    }
+
+    /// Checks that a guard's answer is from a version which its certificate measured.
+    #[inline]
+    pub(crate) fn check_version(&self, record: &Record) -> Result<(), UnusableCause> {
+        let guard = self.position(record.question_id()).and_then(|at| self.guards.get(at));
+        match guard.and_then(|guard| unmeasured_version(&guard.decision, record)) {
+            Some(answered) => Err(UnusableCause::OtherVersion {
+                pinned: record.model().into(),
+                answered: answered.into(),
+            }),
+            None => Ok(()),
         }
     }
 

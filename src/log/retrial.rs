@@ -7,7 +7,6 @@ use super::Entry;
 use super::plans::Grounds;
 use crate::gate::{Gate, Plan, Ruling, Timestamp, Unusable};
 use crate::json::ReadError;
-use crate::record::Record;
 
 pub(super) struct Retrial {
     pub(super) ruling: Ruling,
@@ -42,33 +41,25 @@ impl Retrial {
         let Some(proposal) = grounds.proposal(entry, &plan.terms)? else {
             return Ok(Err(Unjudged::Undisclosed));
         };
-        let mut unusable = entry.unusable.clone();
-        let is_fresh = |record: &&Record| {
+        let (mut records, mut unusable) = (Vec::new(), entry.unusable.clone());
+        for record in
+            grounds.records.iter().flatten().filter(|it| plan.position(it.question_id()).is_some())
+        {
             let received_at = record.received_at().and_then(|time| time.parse::<Timestamp>().ok());
-            let aged = received_at
-                .and_then(|time| plan.terms.check_age(time.instant(), entry.now()).err());
-            let is_fresh = aged.is_none();
-            unusable.extend(
-                aged.map(|cause| {
-                    Unusable::new(0, 1, cause, Some(vec![record.question_id().into()]))
-                }),
-            );
-            is_fresh
-        };
-        let asked =
-            grounds.records.iter().flatten().filter(|it| plan.position(it.question_id()).is_some());
-        let records: Vec<_> = asked.filter(is_fresh).collect();
+            let age = received_at
+                .map_or(Ok(()), |time| plan.terms.check_age(time.instant(), entry.now()));
+            match age.and_then(|()| plan.check_version(record)) {
+                Ok(()) => records.push(record.clone()),
+                Err(cause) => unusable.push(Unusable::new(
+                    0,
+                    1,
+                    cause,
+                    Some(vec![record.question_id().into()]),
+                )),
+            }
+        }
         let now = first_in_force(plan, entry.now(), clock);
-        Ok(Ok(Self {
-            ruling: Ruling::new(
-                plan,
-                proposal,
-                &records.into_iter().cloned().collect::<Vec<_>>(),
-                unusable,
-                now,
-            ),
-            is_checked,
-        }))
+        Ok(Ok(Self { ruling: Ruling::new(plan, proposal, &records, unusable, now), is_checked }))
     }
 }
 

@@ -198,3 +198,18 @@ fn complaints_alone_certify_nothing() {
     desk.label([(7, false)]);
     assert_has(&calibrate(&desk, "", 1).stdout, "Without a label: 199 cases, counted as wrong");
 }
+
+#[test]
+fn replay_under_a_certificate_holds_a_version_that_it_did_not_measure() {
+    let mut desk = Desk::certified(&["main"], 0.9);
+    desk.folder.write("certified.json", desk.policy().to_string());
+    desk.change(&json!({"decisions": {"q": {"calibration": null, "require_calibration": false}}}));
+    desk.reload();
+    let replay = "log replay log.jsonl --policy certified.json";
+    desk.judge([0.99]);
+    desk.folder.run(replay, 0);
+
+    desk.model = ("main", "main-v2");
+    desk.judge([0.99]);
+    assert_has(&desk.folder.run(replay, 1).stdout, "main-v2 answered");
+}
