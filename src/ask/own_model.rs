@@ -5,11 +5,8 @@ use super::{Question, Sent};
 use crate::json::{AsWritten, Document, Json, Lookup, Value, Verbatim, Writer, Written, members};
 use crate::normalize::{Dialect, Parts};
 use crate::record::Provider;
+use crate::route::TOTAL_ALLOWANCE;
 use crate::text::Printable;
-
-/// How far from 1 the probabilities of yes and no may total. Only the first is sent, so the router
-/// could not see that they disagree.
-const TOTAL_ALLOWANCE: f64 = 0.01;
 
 /// Probabilities from which no response can be written.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -84,6 +81,7 @@ fn answer(question: Value<'_>, given: Option<Value<'_>>) -> Result<String, Strin
             };
             Written(write).to_text()
         }
+        // Only the first is sent, so the router could not see that the two disagree.
         (_, &[(_, yes), (_, no)]) if (yes + no - 1.0).abs() <= TOTAL_ALLOWANCE => {
             Written(|out| members!(out, { "type": "noul", "noul": yes })).to_text()
         }

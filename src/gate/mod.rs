@@ -25,7 +25,6 @@ mod state;
 #[cfg(feature = "log")]
 mod stored_resolution;
 mod terms;
-mod timestamp;
 mod trace;
 mod unusable;
 mod verdict;
@@ -38,6 +37,7 @@ use serde::Serialize;
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
+pub use crate::record::{InvalidTimestamp, Timestamp};
 pub use action::{Action, SimpleAction};
 pub(crate) use arguments::Arguments;
 pub use consultation::{Consultation, Step};
@@ -52,7 +52,6 @@ pub use resolution::{Judge, Resolution, Settlement};
 pub(crate) use ruling::Proposal;
 pub use ruling::{Next, Ruling};
 pub(crate) use terms::Terms;
-pub use timestamp::{InvalidTimestamp, Timestamp};
 pub use unusable::{Found, Unusable, UnusableCause};
 pub use verdict::{Hold, Permit, Verdict};
 #[cfg(feature = "log")]

@@ -161,11 +161,8 @@ impl Ruling {
             return self.terms().fresh_until(*at);
         }
         let records = self.guards.iter().flat_map(GuardRuling::records);
-        let times = records.filter_map(|record| record.received_at()?.parse::<Timestamp>().ok());
-        times
-            .map(|time| time.instant())
-            .min()
-            .map_or(self.now, |oldest| self.terms().fresh_until(oldest))
+        let oldest = records.filter_map(Record::received_instant).min();
+        oldest.map_or(self.now, |oldest| self.terms().fresh_until(oldest))
     }
 
     /// What the host should do now.

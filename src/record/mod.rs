@@ -6,13 +6,17 @@ mod draft;
 mod json;
 mod provider;
 mod store;
+mod timestamp;
 
 use std::fmt;
 use std::sync::Arc;
 
+use time::OffsetDateTime;
+
 pub(crate) use draft::{BodyDigest, Draft, Header, Stated};
 pub use provider::Provider;
 pub(crate) use store::Builder;
+pub use timestamp::{InvalidTimestamp, Timestamp};
 
 use self::store::{Answer, Probability, Span, Store};
 use crate::json::{Digest, FromJson, Json, ReadError, serde_through_json};
@@ -185,6 +189,11 @@ impl Record {
     /// If a member is missing, unknown or of the wrong type.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, ReadError> {
         Self::from_text(json.as_ref())
+    }
+
+    /// [`received_at`](Self::received_at), if that is an RFC 3339 time.
+    pub(crate) fn received_instant(&self) -> Option<OffsetDateTime> {
+        timestamp::instant(self.received_at()?)
     }
 
     /// The probabilities, each with its key's position among the options.

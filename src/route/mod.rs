@@ -20,7 +20,7 @@ pub(crate) use explain::Rounded;
 pub(crate) use one_record::MOST_ROUNDING;
 #[cfg(feature = "eval")]
 pub(crate) use one_record::SLACK;
-pub(crate) use one_record::reaches;
+pub(crate) use one_record::{TOTAL_ALLOWANCE, reaches};
 pub(crate) use routing::Conclusion;
 pub use routing::{Outcome, Routing};
 #[cfg(all(feature = "calibrate", feature = "log"))]

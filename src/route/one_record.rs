@@ -9,7 +9,7 @@ use crate::record::Record;
 pub(crate) const SLACK: f64 = 1e-9;
 
 /// How far a total may always lie from 1.
-const TOTAL_ALLOWANCE: f64 = 0.01;
+pub(crate) const TOTAL_ALLOWANCE: f64 = 0.01;
 /// How far rounding to two decimals can move one probability, and how far we let it move a total.
 const ROUNDING_ERROR: f64 = 0.005;
 pub(crate) const MOST_ROUNDING: f64 = 0.05;

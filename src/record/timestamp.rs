@@ -55,13 +55,16 @@ impl FromStr for Timestamp {
     type Err = InvalidTimestamp;
 
     fn from_str(text: &str) -> Result<Self, InvalidTimestamp> {
-        // The parser takes any byte between the date and the time, even a digit.
-        if !matches!(text.as_bytes().get("2027-01-02".len()), Some(b'T' | b't' | b' ')) {
-            return Err(InvalidTimestamp);
-        }
-        let instant = OffsetDateTime::parse(text, &Rfc3339).map_err(|_| InvalidTimestamp)?;
-        Ok(Self { instant, text: text.to_owned() })
+        Ok(Self { instant: instant(text).ok_or(InvalidTimestamp)?, text: text.to_owned() })
     }
+}
+
+pub(super) fn instant(text: &str) -> Option<OffsetDateTime> {
+    // The parser takes any byte between the date and the time, even a digit.
+    if !matches!(text.as_bytes().get("2027-01-02".len()), Some(b'T' | b't' | b' ')) {
+        return None;
+    }
+    OffsetDateTime::parse(text, &Rfc3339).ok()
 }
 
 impl fmt::Display for Timestamp {
