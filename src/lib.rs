@@ -103,20 +103,6 @@ pub use word::UnknownWord;
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
-    #[doc = include_str!("../docs/calibration.md")]
-    mod calibration {}
-    #[doc = include_str!("../docs/evaluation.md")]
-    mod evaluation {}
-    #[doc = include_str!("../docs/flow.md")]
-    mod flow {}
-    #[doc = include_str!("../docs/ledger.md")]
-    mod ledger {}
-    #[doc = include_str!("../docs/gate.md")]
-    mod gate {}
-    #[doc = include_str!("../docs/log.md")]
-    mod log {}
-    #[doc = include_str!("../docs/recipes.md")]
-    mod recipes {}
-    #[doc = include_str!("../docs/redaction.md")]
-    mod redaction {}
+    #[doc = include_str!("../docs/rust.md")]
+    mod rust {}
 }

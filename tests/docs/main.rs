@@ -112,6 +112,28 @@ fn every_command_runs_and_prints_what_is_shown() {
 }
 
 #[test]
+fn the_example_verifier_refuses_a_changed_or_shortened_log_and_openssl_reads_our_keys() {
+    let page = r#"
+```sh
+hold() {
+    echo '{"operation": "billing.refund", "subject": "A-1", "arguments": {"cents": 1}, "exchanges": []}' |
+        curbi check --policy examples/refund/policy.json --stream --log log
+}
+verify() { python3 examples/verify_log.py checkpoint key.pub "$@" 2>&1; }
+hold; curbi log rotate log archive; hold
+curbi keygen key
+openssl pkey -in key -pubout | cmp - key.pub
+curbi log checkpoint log --key key > checkpoint
+hold
+verify archive log | grep intact
+sed 's/A-1/A-2/' archive > changed
+verify changed log | grep 'line 1 does not match its hash'
+verify archive | grep 'does not pass through the checkpoint'
+```"#;
+    assert_eq!(run(Path::new("the verifier"), page, &flow()), 1);
+}
+
+#[test]
 fn no_command_of_ours_stands_in_a_block_that_is_not_run() {
     for (page, text) in pages() {
         assert!(!text.contains("\n$ curbi "), "{}", page.display());

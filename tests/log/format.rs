@@ -135,9 +135,8 @@ fn a_checkpoint_shows_that_any_kind_of_line_was_cut_off() {
 }
 
 #[test]
-fn the_format_pages_verifier_reads_both_formats() {
-    let page = include_str!("../../docs/log-format.md");
-    let script = page.split_once("<<'END'\n").unwrap().1.split_once("\nEND\n").unwrap().0;
+fn the_example_verifier_reads_both_formats() {
+    let script = include_str!("../../examples/verify_log.py");
     for (folder, log) in [("format-1", "log.jsonl"), ("format-2", "log")] {
         let desk = stored(folder);
         desk.write("verify.py", script);

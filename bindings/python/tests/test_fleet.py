@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from collections import Counter
@@ -59,8 +58,7 @@ def race(server: postgres.Server, policy_file: Path) -> Iterator[str]:
 
 
 def verify_export(url: str, folder: Path) -> None:
-    page = (ROOT / "docs" / "log-format.md").read_text()
-    [script] = re.findall(r"cat > verify.py <<'END'\n(.*?)^END$", page, re.DOTALL | re.MULTILINE)
+    script = (ROOT / "examples" / "verify_log.py").read_text()
     subprocess.run([CURBI, "keygen", "key"], cwd=folder, check=True)
     for name, *arguments in [("export", url), ("checkpoint", url, "--key", "key")]:
         with open(folder / name, "w") as file:

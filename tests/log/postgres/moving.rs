@@ -112,9 +112,7 @@ fn the_manuals_commands_run() {
     assert_eq!(desk.verified("export.jsonl"), 2);
 
     // The format's own verifier checks the export against a checkpoint of the database.
-    let page = include_str!("../../../docs/log-format.md");
-    let (_, verifier) = page.split_once("cat > verify.py <<'END'\n").unwrap();
-    desk.write("verify.py", verifier.split_once("\nEND\n").unwrap().0);
+    desk.write("verify.py", include_str!("../../../examples/verify_log.py"));
     desk.curbi("keygen audit.key").success();
     let sign = format!("log checkpoint {} --key audit.key", database.url());
     desk.write("checkpoint", stdout(&desk.curbi(&sign).success()));
