@@ -24,10 +24,6 @@ static LOG: LazyLock<(TempDir, Log)> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for name in ["sheet.csv", "sheet.jsonl"] {
-        if let Ok(labels) =
-            LOG.1.label_from(data::Source::new(name, Cursor::new(input.to_vec())), &[])
-        {
-            assert!(serde_json::from_str::<serde_json::Value>(&labels.to_json()).is_ok());
-        }
+        let _ = LOG.1.label_from(data::Source::new(name, Cursor::new(input.to_vec())), &[]);
     }
 });

@@ -9,7 +9,6 @@ use super::HoldReason;
 use super::Next;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[cfg_attr(not(feature = "log"), allow(dead_code, reason = "only a log makes one"))]
 pub(crate) struct Logged {
     pub(crate) entry: u64,
     pub(crate) objections: Objections,

@@ -12,6 +12,8 @@ use super::{ActionError, Arguments, OverLimit, UnusableCause};
 use crate::json::{
     AsWritten, Digest, Each, Exact, Json, Lookup, Pointer, Value, Verbatim, Writer, Written,
 };
+#[cfg(feature = "log")]
+use crate::json::{ReadError, Stored};
 
 /// How far ahead of `now` an answer may be dated, since two machines' clocks differ.
 pub(super) const CLOCK_SKEW_SECONDS: f64 = 60.0;
@@ -50,20 +52,6 @@ impl Terms {
             digest: Digest::of_bytes(text.as_bytes()),
             text,
             entries,
-        }
-    }
-
-    /// Reads back the list that it wrote.
-    #[cfg(feature = "log")]
-    pub(crate) fn from_stored(list: Value<'_>) -> Result<Self, crate::json::ReadError> {
-        let entries = list
-            .items()
-            .map(|entry| GateEntry::from_stored(crate::json::Stored(entry)).map(Arc::new));
-        let entries = entries.collect::<Result<Vec<_>, _>>()?;
-        if entries.is_empty() {
-            Err(crate::json::ReadError::Member("gate"))
-        } else {
-            Ok(Self::new(entries))
         }
     }
 
@@ -117,33 +105,6 @@ impl Terms {
         Ok(found)
     }
 
-    /// The same, from the `disclosed` arguments of an entry that ran under the terms `then`, and
-    /// whose arguments `were_over`. None if that does not tell.
-    #[cfg(feature = "log")]
-    pub(crate) fn over_limit_as_logged(
-        &self,
-        disclosed: &Arguments,
-        then: &Self,
-        were_over: &[SmolStr],
-    ) -> Option<Vec<OverLimit>> {
-        let (mut found, given) = (Vec::new(), disclosed.object().map(Lookup::new));
-        for limit @ Limit { argument, most, text } in &self.limits {
-            if then.discloses(argument) {
-                self.check_limit(limit, given.as_ref()?.get(argument), &mut found)?;
-            } else {
-                let earlier = then.limits.iter().find(|earlier| earlier.argument == *argument)?;
-                match (were_over.contains(argument), most.cmp_size(&earlier.most)) {
-                    (true, order) if order.is_le() => {
-                        found.push(OverLimit::new(argument, text, None));
-                    }
-                    (false, order) if order.is_ge() => {}
-                    _ => return None,
-                }
-            }
-        }
-        Some(found)
-    }
-
     /// Adds `value` to those `found` if it is outside the limit. None if it is no number.
     #[inline]
     fn check_limit(
@@ -159,18 +120,6 @@ impl Terms {
             found.push(OverLimit::new(&limit.argument, &limit.text, value));
         }
         Some(())
-    }
-
-    /// Whether a request that held the subject and the arguments for `other` does so for these terms.
-    #[cfg(feature = "log")]
-    pub(crate) fn binds_no_more_than(&self, other: &Self) -> bool {
-        self.subject_at.iter().all(|places| other.subject_at.contains(places))
-    }
-
-    /// Whether the same exchanges are usable under both.
-    #[cfg(feature = "log")]
-    pub(crate) fn examines_as(&self, other: &Self) -> bool {
-        self.subject_at == other.subject_at && self.max_age_seconds == other.max_age_seconds
     }
 
     pub(crate) fn discloses(&self, argument: &str) -> bool {
@@ -196,6 +145,53 @@ impl Terms {
         digest_without(arguments, |name, value| {
             is_subject(value, subject) && names().any(|own| own == name)
         })
+    }
+}
+
+/// What only a log asks.
+#[cfg(feature = "log")]
+impl Terms {
+    /// Reads back the list that it wrote.
+    pub(crate) fn from_stored(list: Value<'_>) -> Result<Self, ReadError> {
+        let entries = list.items().map(|entry| GateEntry::from_stored(Stored(entry)).map(Arc::new));
+        let entries = entries.collect::<Result<Vec<_>, _>>()?;
+        if entries.is_empty() { Err(ReadError::Member("gate")) } else { Ok(Self::new(entries)) }
+    }
+
+    /// [`over_limit`](Self::over_limit), from the `disclosed` arguments of an entry that ran under the terms `then`, and
+    /// whose arguments `were_over`. None if that does not tell.
+    pub(crate) fn over_limit_as_logged(
+        &self,
+        disclosed: &Arguments,
+        then: &Self,
+        were_over: &[SmolStr],
+    ) -> Option<Vec<OverLimit>> {
+        let (mut found, given) = (Vec::new(), disclosed.object().map(Lookup::new));
+        for limit @ Limit { argument, most, text } in &self.limits {
+            if then.discloses(argument) {
+                self.check_limit(limit, given.as_ref()?.get(argument), &mut found)?;
+            } else {
+                let earlier = then.limits.iter().find(|earlier| earlier.argument == *argument)?;
+                match (were_over.contains(argument), most.cmp_size(&earlier.most)) {
+                    (true, order) if order.is_le() => {
+                        found.push(OverLimit::new(argument, text, None));
+                    }
+                    (false, order) if order.is_ge() => {}
+                    _ => return None,
+                }
+            }
+        }
+        Some(found)
+    }
+
+    /// Whether a request that held the subject and the arguments for `other` does so for these terms.
+    pub(crate) fn binds_no_more_than(&self, other: &Self) -> bool {
+        self.subject_at.iter().all(|places| other.subject_at.contains(places))
+    }
+
+    /// Whether the same exchanges are usable under both.
+    pub(crate) fn examines_as(&self, other: &Self) -> bool {
+        self.subject_at == other.subject_at && self.max_age_seconds == other.max_age_seconds
     }
 }
 

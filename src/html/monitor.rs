@@ -25,16 +25,15 @@ pub fn monitor(monitor: &Monitor) -> Page {
     let decisions = monitor.decisions();
     let operations =
         decisions.iter().flat_map(|it| it.operations.iter().map(move |operation| (it, operation)));
-    let operations = operations
-        .sorted_by_key(|(_, it)| Reverse((it.alarm().is_some(), it.all.wrong())))
-        .collect_vec();
+    let operations =
+        operations.sorted_by_key(|(_, it)| Reverse((it.has_alarm(), it.all.wrong))).collect_vec();
     let sole = decisions.iter().exactly_one().ok();
     let only = operations.iter().exactly_one().ok();
     let facts = [
         ("Threshold", sole.map(|decision| decision.act_at.to_string())),
         ("Certified right", sole.map(|decision| chosen_percent(decision.target))),
         ("Observed right", only.and_then(|(_, it)| it.accuracy).map(percent)),
-        ("Answers acted on", Some(number(operations.iter().map(|(_, it)| it.all.answers()).sum()))),
+        ("Answers acted on", Some(number(operations.iter().map(|(_, it)| it.all.answers).sum()))),
         ("Labels owed", Some(number(decisions.iter().map(|it| it.labels_owed).sum()))),
     ];
     Page {
@@ -77,7 +76,7 @@ fn table(operations: &[(&WatchedDecision, &WatchedOperation)]) -> Table {
         |(decision, operation)| {
             let WatchedOperation { drawn, all, .. } = operation;
             [
-                Cell::status(if operation.alarm().is_some() { Status::Fail } else { Status::Pass }),
+                Cell::status(if operation.has_alarm() { Status::Fail } else { Status::Pass }),
                 Cell::text(&decision.question),
                 Cell::text(&operation.operation),
                 Cell::new("number", decision.act_at.to_string()),
@@ -85,10 +84,10 @@ fn table(operations: &[(&WatchedDecision, &WatchedOperation)]) -> Table {
                 Cell::or_absent(
                     operation.accuracy_in_words().map(|text| Cell::new("number", text)),
                 ),
-                Cell::count(drawn.answers()),
-                Cell::count(drawn.answers() - drawn.labelled()),
-                Cell::count(all.answers()),
-                Cell::count(all.wrong()),
+                Cell::count(drawn.answers),
+                Cell::count(drawn.answers - drawn.labelled),
+                Cell::count(all.answers),
+                Cell::count(all.wrong),
             ]
         },
     )
@@ -98,7 +97,7 @@ fn evidence(decision: &WatchedDecision, operation: &WatchedOperation) -> Option<
     let WatchedOperation { drawn, all, .. } = operation;
     let entries = drawn.trace.iter().chain(&all.trace).map(|&(entry, _)| entry as f64);
     let (first, last) = entries.minmax().into_option()?;
-    let limit = all.detector.limit();
+    let limit = all.limit;
     let top = POWERS.1.max(limit.log10().ceil());
     let svg = draw(HEIGHT, |whole| {
         let across = first..last.max(first + 1.0);

@@ -115,6 +115,13 @@ impl Json for f64 {
     }
 }
 
+/// A count, which is far too small to be rounded.
+impl Json for u64 {
+    fn write(&self, out: &mut Writer) {
+        (*self as f64).write(out);
+    }
+}
+
 impl Json for bool {
     #[inline]
     fn write(&self, out: &mut Writer) {

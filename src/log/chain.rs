@@ -15,8 +15,6 @@ pub const MAX_ENTRY_BYTES: usize = 1 << 30;
 
 /// How every line starts, in any format.
 pub(super) const MAGIC: &[u8] = br#"{"curbi_log":"#;
-/// The format that this release writes.
-pub(super) const FORMAT: f64 = 2.0;
 
 words! {
     /// What a line records. Format 1 has only the first two.
@@ -80,7 +78,7 @@ impl Head {
 
 impl Json for Head {
     fn write(&self, out: &mut Writer) {
-        members!(out, { "entries": self.entries as f64, "head": self.hash });
+        members!(out, { "entries": self.entries, "head": self.hash });
     }
 }
 
@@ -92,7 +90,11 @@ pub(super) struct Draft {
 
 impl Draft {
     pub(super) fn new(object: &impl Json) -> Self {
-        let mut bytes = Vec::with_capacity(object.size_hint());
+        Self::with_capacity(object.size_hint(), object)
+    }
+
+    pub(super) fn with_capacity(capacity: usize, object: &impl Json) -> Self {
+        let mut bytes = Vec::with_capacity(capacity);
         write_line(object, &mut bytes);
         bytes.truncate(bytes.len() - "}\n".len());
         Self { hasher: Sha256::new_with_prefix(&bytes), bytes }

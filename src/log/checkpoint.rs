@@ -5,7 +5,8 @@ use base64::prelude::BASE64_STANDARD;
 use ed25519_dalek::{Signature, Signer};
 use time::OffsetDateTime;
 
-use super::{FaultKind, Head, LogError, PrivateKey, PublicKey, Reader, Verified, one_line};
+use super::line::{count, one_line};
+use super::{FaultKind, Head, LogError, PrivateKey, PublicKey, Reader, Verified};
 use crate::gate::Timestamp;
 use crate::json::{
     FromJson, Json, ReadError, Stored, Value, Writer, members, serde_through_json, without_bom,
@@ -83,7 +84,7 @@ impl Reader<'_> {
     /// A [`Fault`](super::Fault) if the log is not intact, the checkpoint is not `key`'s, or the log
     /// is not the one that was signed. Otherwise why a file cannot be read.
     pub fn verify_against(
-        mut self,
+        self,
         checkpoint: &Checkpoint,
         key: &PublicKey,
     ) -> Result<Verified, LogError> {
@@ -94,10 +95,10 @@ impl Reader<'_> {
         // A file that merely starts at the signed head holds none of what was signed, and anyone
         // could write its first line.
         let mut is_passed = *head == Head::origin();
-        while let Some(link) = self.next_link()? {
+        let verified = self.for_each_line(|_, link| {
             is_passed |= link.after == *head;
-        }
-        let verified = self.span();
+            Ok(())
+        })?;
         let (signed, found) = (head.entries, verified.head().entries);
         match verified.starts_after().map(|start| start.entries) {
             _ if is_passed => Ok(verified),
@@ -112,7 +113,7 @@ impl Json for Checkpoint {
     fn write(&self, out: &mut Writer) {
         members!(out, {
             "curbi_checkpoint": 1.0,
-            "entries": self.head.entries as f64,
+            "entries": self.head.entries,
             "head": self.head.hash,
             "signed_at": self.signed_at.as_str(),
             "signature": BASE64_STANDARD.encode(self.signature.to_bytes()),
@@ -123,7 +124,7 @@ impl Json for Checkpoint {
 impl FromJson for Checkpoint {
     fn from_members(stored: Stored<'_>) -> Result<Self, ReadError> {
         stored.required("curbi_checkpoint", |format| format.as_f64().filter(|&n| n == 1.0))?;
-        let entries = stored.required("entries", |count| count.as_number_text()?.parse().ok())?;
+        let entries = stored.required("entries", count)?;
         Ok(Self {
             head: Head { entries, hash: stored.required("head", Value::parsed)? },
             signed_at: stored.required("signed_at", Value::parsed)?,

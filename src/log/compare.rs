@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::Serialize;
 use time::OffsetDateTime;
 
+use super::chain::Kind;
 use super::ledger::Known;
+use super::line::report_line;
+use super::plans::Plans;
 use super::retrial::{Retrial, Unjudged};
 use super::same::Deed;
 use super::store::Effects;
-use super::{Entry, Event, HoldReason, LogError, Reader, entries, one_line};
+use super::{Entry, HoldReason, LogError, Reader, Review, entries};
 use crate::gate::{Gate, Logged, Next, Objections, Ruling};
-use crate::json::{Each, Json, Writer, members};
 use crate::text::Printable;
 
 /// How many examples are kept for each reason.
@@ -21,7 +24,7 @@ const EXAMPLES: usize = 3;
 ///
 /// Each entry is in one count. Verdicts are compared as they were before any resolution or
 /// withdrawal, and as repeats if they are such.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
     /// How many entries there are in all.
@@ -50,7 +53,7 @@ pub struct Comparison {
 }
 
 /// The entries that would have changed in one direction.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Changes {
     /// How many there are.
@@ -60,7 +63,7 @@ pub struct Changes {
 }
 
 /// The changes that share a reason.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ReasonGroup {
     /// How many there are.
@@ -70,7 +73,7 @@ pub struct ReasonGroup {
 }
 
 /// One entry that would have changed.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Example {
     /// Its [number](Entry::number).
@@ -90,36 +93,28 @@ impl Reader<'_> {
     /// # Errors
     ///
     /// If the log is not intact, or cannot be read.
-    pub fn compare(mut self, gate: &Gate) -> Result<Comparison, LogError> {
+    pub fn compare(self, gate: &Gate) -> Result<Comparison, LogError> {
         let (mut comparison, clock) = (Comparison::default(), OffsetDateTime::now_utc());
         // The ledger as it would have been.
-        let mut ledger = Effects::default();
-        while let Some(link) = self.next_link()? {
-            match self.event(link)? {
-                Some(Event::Verdict(entry)) => {
-                    let grounds =
-                        self.plans.grounds(&entry).map_err(|error| self.unreadable(error))?;
-                    let retrial = Retrial::new(&entry, &grounds, gate, clock);
-                    let retrial = retrial.map_err(|error| self.unreadable(error))?;
-                    let unseen = self.span().starts_after().map(|start| start.entries);
-                    let permit = match retrial {
-                        Ok(retrial) => {
-                            comparison.add(&entry, retrial, Known(&[&ledger.marks]), unseen)
-                        }
-                        Err(unjudged) => {
-                            *comparison.count_of(unjudged) += 1;
-                            entry.is_permitted().then(|| grounds.deed(&entry))
-                        }
-                    };
-                    comparison.entries += 1;
-                    permit.inspect(|deed| {
-                        ledger.add_verdict(deed, Next::Proceed, entry.number(), b"");
-                    });
-                }
-                Some(Event::Review(review)) => ledger.add_review(&review, link.after.entries),
-                _ => {}
+        let (mut ledger, mut plans) = (Effects::default(), Plans::default());
+        self.for_each_line(|reader, link| {
+            if link.kind == Kind::Review {
+                ledger.add_review(&Review::read(reader.line())?, link.after.entries);
+            } else if link.kind == Kind::Verdict {
+                let entry = Entry::read(reader.line(), link.after.entries)?;
+                let (grounds, known) = (plans.grounds(&entry)?, Known(&[&ledger.marks]));
+                comparison.entries += 1;
+                let permit = match Retrial::new(&entry, &grounds, gate, clock)? {
+                    Ok(retrial) => comparison.add(&entry, retrial, known, reader.unseen()),
+                    Err(unjudged) => {
+                        *comparison.count_of(unjudged) += 1;
+                        entry.is_permitted().then(|| grounds.deed(&entry))
+                    }
+                };
+                permit.inspect(|deed| ledger.add_verdict(deed, Next::Proceed, entry.number(), b""));
             }
-        }
+            Ok(())
+        })?;
         Ok(comparison)
     }
 }
@@ -179,7 +174,7 @@ impl Comparison {
 
     /// An object with `ok` and this type's members.
     pub fn to_json(&self) -> String {
-        one_line(self)
+        report_line(self.is_same(), self)
     }
 }
 
@@ -234,53 +229,5 @@ impl fmt::Display for Changes {
             }
         }
         Ok(())
-    }
-}
-
-impl Json for Comparison {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "ok": self.is_same(),
-            "entries": self.entries as f64,
-            "unchanged": self.unchanged as f64,
-            "now_held": self.now_held,
-            "now_permitted": self.now_permitted,
-            "held_otherwise": self.held_otherwise,
-            "missing_answer": self.missing_answer as f64,
-            "unknown_operation": self.unknown_operation as f64,
-            "unusable": self.unusable as f64,
-            "other_wording": self.other_wording as f64,
-            "undisclosed": self.undisclosed as f64,
-            "unchecked": self.unchecked as f64,
-        });
-    }
-}
-
-impl Json for Changes {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "count": self.count as f64, "by_reason": self.by_reason });
-    }
-}
-
-impl Json for BTreeMap<HoldReason, ReasonGroup> {
-    fn write(&self, out: &mut Writer) {
-        out.object(self.iter().map(|(reason, group)| (reason.as_str(), group)));
-    }
-}
-
-impl Json for ReasonGroup {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "count": self.count as f64, "examples": Each(&self.examples) });
-    }
-}
-
-impl Json for Example {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "entry": self.entry as f64,
-            "operation": self.operation,
-            "subject": self.subject,
-            "explanation": self.explanation,
-        });
     }
 }

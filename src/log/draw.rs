@@ -1,20 +1,22 @@
 //! Drawing verdicts at random, to be labelled.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use foldhash::HashSet;
 use sha2::{Digest as _, Sha256};
+use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::chain::{Draft, FORMAT, Kind};
-use super::event::{count, logged_at, shown, time_text};
+use super::chain::Draft;
+use super::line::{count, instant, new_line, read_members, shown};
+use super::location::Location;
 use super::{Entry, History, Log, LogError, Sheet, SheetRow, ledger};
 use crate::gate::Timestamp;
-use crate::json::{Each, Json, ReadError, Stored, Value, Writer, members};
-use crate::text::{Printable, did_you_mean, nearest};
+use crate::json::{Each, ReadError, Value};
+use crate::text::{did_you_mean, nearest};
 
 /// What [`Log::draw`] should draw.
 #[derive(Debug, Clone)]
@@ -41,8 +43,6 @@ impl DrawOptions {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Draw {
-    /// When it was logged, by the writer's clock.
-    pub logged_at: OffsetDateTime,
     /// The question's id.
     pub question: String,
     /// The time from which on verdicts were looked at, if not from the previous draw.
@@ -70,15 +70,12 @@ impl Log {
         let key = ledger::draws_of(&options.question);
         loop {
             let draws = key.clone();
-            let earlier = self
-                .call(move |store| {
-                    ledger::look_up(store, draws.clone(), |_, known| known.count(&draws))
-                })
-                .wait()?;
+            let (_, earlier) = self.call(move |store| ledger::count(store, draws)).wait()?;
             let mut salt = [0; 32];
             let no_randomness = LogError::io("get randomness for", self.path());
             getrandom::fill(&mut salt).map_err(io::Error::from).map_err(no_randomness)?;
-            let (draw, sheet) = pick(&self.history(&options.archives)?, options, &salt)?;
+            let history = History::at(Location::clone(&self.location), &options.archives, |_| {})?;
+            let (draw, sheet) = pick(&history, options, &salt)?;
 
             // Another draw that was recorded meanwhile may hold the same verdicts.
             let (draws, recorded) = (key.clone(), draw.clone());
@@ -87,7 +84,7 @@ impl Log {
                     store,
                     vec![draws.clone()],
                     |known| if known.count(&draws) == earlier { Ok(()) } else { Err(()) },
-                    &Draft::new(&recorded),
+                    &recorded.draft(),
                     |effects, _| effects.add_draw(&recorded),
                 )
             });
@@ -114,7 +111,7 @@ impl History {
             }
             Ok(())
         })?;
-        Ok(Sheet::new(rows))
+        Ok(Sheet { rows })
     }
 }
 
@@ -125,13 +122,13 @@ fn pick(history: &History, options: &DrawOptions, salt: &[u8]) -> Result<(Draw, 
     let (mut lowest, mut among) = (BTreeMap::new(), 0);
     let (mut actions, mut others) = (HashSet::default(), BTreeSet::new());
     history.for_each_verdict(|line| {
-        if !line.guards().any(|guard| guard.question() == *question && guard.is_answered()) {
+        let entry = line.parse()?;
+        if !entry.guards.iter().any(|guard| guard.question == *question && guard.is_answered) {
             if actions.is_empty() {
-                others.extend(line.guards().map(|guard| guard.question().into_owned()));
+                others.extend(entry.guards.into_iter().map(|guard| guard.question));
             }
             return Ok(());
         }
-        let entry = line.parse()?;
         let is_recent = match since {
             Some(since) => entry.now() >= *since,
             None => previous.is_none_or(|previous| entry.number() > previous.through),
@@ -147,26 +144,27 @@ fn pick(history: &History, options: &DrawOptions, salt: &[u8]) -> Result<(Draw, 
         Ok(())
     })?;
     if lowest.is_empty() {
-        let others = others.iter().map(String::as_str).filter(|other| other != question);
+        let others = others.iter().map(SmolStr::as_str).filter(|other| other != question);
         let hint = did_you_mean(nearest(question, others).filter(|_| actions.is_empty()));
         let since = match (since, previous) {
             (Some(since), _) => format!("since {}", shown(*since)),
             (None, Some(_)) => "since the previous draw".into(),
             (None, None) => "in the log".into(),
         };
-        return Err(LogError::NothingToDraw { question: question.clone(), since, hint });
+        return Err(LogError::NothingToDraw(format!(
+            "no verdict {since} has a usable answer to {question} and was never drawn{hint}"
+        )));
     }
     let mut rows: Vec<_> = lowest.into_values().collect();
     rows.sort_unstable_by_key(|row| row.entry);
     let draw = Draw {
-        logged_at: OffsetDateTime::now_utc(),
         question: question.clone(),
         since: *since,
         through: history.head().entries,
         among,
         entries: rows.iter().map(|row| row.entry).collect(),
     };
-    Ok((draw, Sheet::new(rows)))
+    Ok((draw, Sheet { rows }))
 }
 
 /// A salted digest of the action: it tells actions apart, and orders them at random.
@@ -182,43 +180,26 @@ fn rank(entry: &Entry, salt: &[u8]) -> [u8; 16] {
 }
 
 impl Draw {
-    /// Its line, less the seal.
-    pub fn to_json(&self) -> String {
-        super::one_line(self)
-    }
-
-    pub(super) fn read(stored: Stored<'_>) -> Result<Self, ReadError> {
-        let since = stored.nullable("since", Value::parsed::<Timestamp>)?;
-        Ok(Self {
-            logged_at: logged_at(stored)?,
-            question: stored.required("question", Value::parsed)?,
-            since: since.map(|since| since.instant()),
-            through: stored.required("through", count)?,
-            among: stored.required("among", count)?,
-            entries: stored
-                .required("drawn", |drawn| drawn.as_array()?.iter().map(count).collect())?,
+    pub(super) fn read(line: &[u8]) -> Result<Self, ReadError> {
+        let numbers = |drawn: Value<'_>| drawn.as_array()?.iter().map(count).collect();
+        read_members(line, |stored| {
+            Ok(Self {
+                question: stored.required("question", Value::parsed)?,
+                since: stored.nullable("since", instant)?,
+                through: stored.required("through", count)?,
+                among: stored.required("among", count)?,
+                entries: stored.required("drawn", numbers)?,
+            })
         })
     }
-}
 
-impl Json for Draw {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "curbi_log": FORMAT,
-            "kind": Kind::Draw,
-            "logged_at": time_text(self.logged_at),
+    fn draft(&self) -> Draft {
+        Draft::new(&new_line!(Draw, {
             "question": self.question,
-            "since": self.since.map(time_text),
-            "through": self.through as f64,
-            "among": self.among as f64,
-            "drawn": Each(self.entries.iter().map(|&entry| entry as f64)),
-        });
-    }
-}
-
-impl fmt::Display for Draw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (at, size, among) = (shown(self.logged_at), self.entries.len(), self.among);
-        write!(f, "{at} DREW {size} of {among} for {}", Printable(&self.question))
+            "since": self.since.map(|since| Timestamp::from(since).to_string()),
+            "through": self.through,
+            "among": self.among,
+            "drawn": Each(&self.entries),
+        }))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::event::{count, logged_at};
+use super::line::{count, instant};
 use super::{HoldReason, MAX_ENTRY_BYTES};
 use crate::action::Rule;
 use crate::gate::{Next, Objections, Timestamp, Unusable, UnusableCause};
@@ -126,7 +126,7 @@ impl Entry {
         Ok(Self {
             number,
             line: text(line)?,
-            logged_at: logged_at(stored)?,
+            logged_at: stored.required("logged_at", instant)?,
             now: stored.required("now", Value::parsed)?,
             operation: stored.required("operation", Value::parsed)?,
             subject: stored.required("subject", Value::parsed)?,
@@ -220,15 +220,14 @@ impl Entry {
 
     /// Why it was held, each reason once. A resolution may have permitted it even so.
     pub fn reasons(&self) -> Vec<HoldReason> {
-        let guards =
-            self.guards.iter().filter(|guard| self.unusable.is_empty() || guard.is_answered);
-        let guards = guards.map(|guard| (guard.reasons.as_slice(), guard.is_contradicted));
-        HoldReason::all_of(
-            guards,
-            &self.unusable,
-            !self.over_limit.is_empty(),
-            Some(&self.objections),
-        )
+        let guards = self.judged_guards().map(|(_, it)| (&*it.reasons, it.is_contradicted));
+        let is_over_limit = !self.over_limit.is_empty();
+        HoldReason::all_of(guards, &self.unusable, is_over_limit, Some(&self.objections))
+    }
+
+    /// The guards with their positions, less those whose answer was lost with an unusable exchange.
+    pub(super) fn judged_guards(&self) -> impl Iterator<Item = (usize, &GuardSummary)> {
+        self.guards.iter().enumerate().filter(|(_, it)| self.error.is_none() || it.is_answered)
     }
 
     /// The JSON of Flow's resolution record, if a second judgment was sought.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::{BadLabel, MAX_ENTRY_BYTES, Refusal, entries, name_of, one_line};
+use super::line::{object, one_line};
+use super::{BadLabel, MAX_ENTRY_BYTES, Refusal, entries, name_of};
 use crate::gate::ActionError;
-use crate::json::{Json, ReadError, Writer, members};
+use crate::json::ReadError;
 use crate::text::Printable;
 
 /// A log that cannot be written or read. `Display` names the file, the cause and the next step.
@@ -125,18 +126,8 @@ pub enum LogError {
     #[error(transparent)]
     Sheet(Arc<crate::data::Error>),
     /// No verdict is left to be drawn. No draw was recorded.
-    #[error(
-        "nothing to draw: no verdict {since} has a usable answer to {} and was never drawn{hint}",
-        Printable(question)
-    )]
-    NothingToDraw {
-        /// The question's id.
-        question: String,
-        /// From when on verdicts were looked at, in words.
-        since: String,
-        /// What to try instead.
-        hint: String,
-    },
+    #[error("nothing to draw: {}", Printable(.0))]
+    NothingToDraw(String),
     /// The policy has no decision of this id.
     #[error("the policy has no decision {}", Printable(.0))]
     UnknownDecision(String),
@@ -292,7 +283,12 @@ impl Fault {
 
     /// `{"ok": false, "file", "line", "error"}`.
     pub fn to_json(&self) -> String {
-        one_line(self)
+        one_line(&object!({
+            "ok": false,
+            "file": self.file().map(|file| file.display().to_string()),
+            "line": self.line(),
+            "error": self.kind.to_string(),
+        }))
     }
 }
 
@@ -310,16 +306,5 @@ impl fmt::Display for Fault {
             write!(f, "{}: line {line}: ", Printable(file.display()))?;
         }
         Printable(&self.kind).fmt(f)
-    }
-}
-
-impl Json for Fault {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "ok": false,
-            "file": self.file().map(|file| file.display().to_string()),
-            "line": self.line().map(|line| line as f64),
-            "error": self.kind.to_string(),
-        });
     }
 }

@@ -1,42 +1,67 @@
-//! An entry in one line. It tells what is stored, and routes nothing.
+//! A line of the log, for people. It tells what is stored, and routes nothing.
 
 use std::fmt::{self, Display, Formatter};
 
+use super::archive::Forgetting;
+use super::chain::Kind;
 use super::entry::GuardSummary;
-use super::{Entry, HoldReason, one_line};
+use super::line::{object, one_line, shown};
+use super::withdrawal::Withdrawal;
+use super::{Draw, Entry, HoldReason, Label, Review, counted};
 use crate::gate::StoredResolution;
-use crate::json::{Document, Each, Verbatim, Written, members};
+use crate::json::{Document, Each, ReadError, Verbatim};
 use crate::record::Record;
 use crate::route::Rounded;
 use crate::text::{Printable, separated};
 
 impl Display for Entry {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Printable(fmt::from_fn(|f| self.explain(f))).fmt(f)
+        let verb =
+            if self.is_permitted() { "PERMITTED" } else { &format!("HELD ({})", self.next()) };
+        let action = action(self.operation(), self.subject(), self.arguments());
+        let why = fmt::from_fn(|f| self.explain_why(f));
+        Printable(format_args!("#{} {} {verb} {action}: {why}", self.number(), self.now)).fmt(f)
     }
 }
 
-impl Entry {
-    fn explain(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "#{} {} ", self.number(), self.now)?;
-        if self.is_permitted() {
-            f.write_str("PERMITTED")?;
-        } else {
-            write!(f, "HELD ({})", self.next())?;
-        }
-        write!(f, " {}: ", action(self.operation(), self.subject(), self.arguments()))?;
-        self.explain_why(f)
+impl Display for Review {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let told = fmt::from_fn(|f| {
+            let verb = if self.is_approval { "APPROVED" } else { "REJECTED" };
+            let action = action(&self.operation, &self.subject, &self.arguments);
+            write!(f, "#{} {} {verb} {action} by {}", self.entry, shown(self.logged_at), self.by)?;
+            self.note.iter().try_for_each(|note| write!(f, ": {note}"))?;
+            self.labels.iter().try_for_each(|it| write!(f, "; {} is {}", it.question, it.label))
+        });
+        Printable(told).fmt(f)
     }
+}
 
+/// What was done in a line that is about no one action. A rotation only joins two files.
+pub(super) fn explain_other(kind: Kind, line: &[u8]) -> Result<Option<String>, ReadError> {
+    Ok(Some(match kind {
+        Kind::Verdict | Kind::Review | Kind::Rotation => return Ok(None),
+        Kind::Draw => {
+            let Draw { entries, among, question, .. } = Draw::read(line)?;
+            format!("DREW {} of {among} for {question}", entries.len())
+        }
+        Kind::Labels => format!("LABELLED {}", counted(Label::read(line)?.len() as u64, "answer")),
+        Kind::Withdrawal => {
+            let Withdrawal { question, at, .. } = Withdrawal::read(line)?;
+            format!("WITHDREW {question}, until a calibration is measured after {}", shown(at))
+        }
+        Kind::Forgetting => {
+            let Forgetting { through } = Forgetting::read(line)?;
+            format!("FORGOT the permits, holds and withdrawals up to entry {through}")
+        }
+    }))
+}
+
+impl Entry {
     fn explain_why(&self, f: &mut Formatter<'_>) -> fmt::Result {
         // A guard whose records cannot be read is told without its probability.
         let inputs = self.inputs().unwrap_or_default();
-        let guards = self
-            .guards
-            .iter()
-            .enumerate()
-            .filter(|(_, guard)| self.error().is_none() || guard.is_answered);
-        let guards = guards.map(|(index, guard)| {
+        let guards = self.judged_guards().map(|(index, guard)| {
             let records = inputs.get(index).map_or(&[][..], |input| &input.records);
             fmt::from_fn(move |f| guard.explain(records, f)).to_string()
         });
@@ -52,25 +77,23 @@ impl Entry {
     /// What a reviewer needs, as one line of JSON: `{"entry", "now", "operation", "subject",
     /// "arguments", "next", "reasons", "earlier_permit", "earlier_rejection", "explanation"}`.
     pub fn to_summary_json(&self) -> String {
-        one_line(&Written(|out| {
-            members!(out, {
-                "entry": self.number() as f64,
-                "now": self.now.as_str(),
-                "operation": self.operation(),
-                "subject": self.subject(),
-                "arguments": Verbatim(self.arguments()),
-                "next": self.next(),
-                "reasons": Each(self.reasons().into_iter().map(HoldReason::as_str)),
-                "earlier_permit": self.earlier_permit().map(|entry| entry as f64),
-                "earlier_rejection": self.earlier_rejection().map(|entry| entry as f64),
-                "explanation": Printable(fmt::from_fn(|f| self.explain_why(f))).to_string(),
-            });
+        one_line(&object!({
+            "entry": self.number(),
+            "now": self.now.as_str(),
+            "operation": self.operation(),
+            "subject": self.subject(),
+            "arguments": Verbatim(self.arguments()),
+            "next": self.next(),
+            "reasons": Each(self.reasons().into_iter().map(HoldReason::as_str)),
+            "earlier_permit": self.earlier_permit(),
+            "earlier_rejection": self.earlier_rejection(),
+            "explanation": Printable(fmt::from_fn(|f| self.explain_why(f))).to_string(),
         }))
     }
 }
 
 /// `billing.refund for A-1 {"cents":2499}`.
-pub(super) fn action(operation: &str, subject: &str, arguments: &str) -> impl Display {
+fn action(operation: &str, subject: &str, arguments: &str) -> impl Display {
     fmt::from_fn(move |f| {
         write!(f, "{operation} for {subject}")?;
         if arguments == "{}" { Ok(()) } else { write!(f, " {arguments}") }

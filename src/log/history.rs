@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::chain::{Kind, ends_at};
+use super::chain::{Kind, ends_at, entries_of};
 use super::location::Location;
-use super::{
-    Draw, Event, FaultKind, Head, Label, LogError, Reader, VerdictLine, Verified, Withdrawal,
-};
+use super::withdrawal::Withdrawal;
+use super::{Draw, Entry, FaultKind, Head, Label, LogError, Reader, Review, Verified};
+use crate::json::ReadError;
 
 /// What a log says about its verdicts, with those of its archives that are at hand.
 #[derive(Debug, Clone)]
@@ -46,7 +46,7 @@ impl History {
         archives: &[PathBuf],
         progress: impl FnMut(u64) + Send,
     ) -> Result<Self, LogError> {
-        let mut reader = Reader::new(location.sources(archives)?).with_progress(progress);
+        let reader = Reader::new(location.sources(archives)?).with_progress(progress);
         let mut history = Self {
             location,
             archives: archives.into(),
@@ -56,19 +56,23 @@ impl History {
             drawn: BTreeMap::new(),
             labels: BTreeMap::new(),
         };
-        while let Some(event) = reader.next_event(|kind, _| kind != Kind::Verdict).transpose()? {
-            match event {
-                Event::Draw(draw) => {
-                    history.drawn.entry(draw.question.clone()).or_default().extend(&draw.entries);
-                    history.draws.push(draw);
-                }
-                Event::Labels(labels) => history.add_labels(labels.labels),
-                Event::Review(review) => history.add_labels(review.labels().into()),
-                Event::Withdrawal(withdrawal) => history.withdrawals.push(withdrawal),
-                Event::Verdict(_) | Event::Forgetting(_) => {}
+        let span = reader.for_each_line(|reader, link| history.add(link.kind, reader.line()))?;
+        Ok(Self { span, ..history })
+    }
+
+    fn add(&mut self, kind: Kind, line: &[u8]) -> Result<(), ReadError> {
+        match kind {
+            Kind::Draw => {
+                let draw = Draw::read(line)?;
+                self.drawn.entry(draw.question.clone()).or_default().extend(&draw.entries);
+                self.draws.push(draw);
             }
+            Kind::Labels => self.add_labels(Label::read(line)?),
+            Kind::Review => self.add_labels(Review::read(line)?.labels),
+            Kind::Withdrawal => self.withdrawals.push(Withdrawal::read(line)?),
+            Kind::Verdict | Kind::Rotation | Kind::Forgetting => {}
         }
-        Ok(Self { span: reader.span(), ..history })
+        Ok(())
     }
 
     fn add_labels(&mut self, labels: Vec<Label>) {
@@ -93,7 +97,8 @@ impl History {
     }
 
     /// Every withdrawal, oldest first.
-    pub fn withdrawals(&self) -> &[Withdrawal] {
+    #[cfg(feature = "calibrate")]
+    pub(crate) fn withdrawals(&self) -> &[Withdrawal] {
         &self.withdrawals
     }
 
@@ -119,10 +124,33 @@ impl History {
                 return Err(FaultKind::Rewritten { signed: self.head().entries }.into());
             }
             if matches!(Kind::of(reader.line()), Some((_, Kind::Verdict))) {
-                visit(&VerdictLine::new(&reader)?)?;
+                let number = entries_of(reader.line()).ok_or(FaultKind::Altered)?;
+                visit(&VerdictLine { reader: &reader, number })?;
             }
             is_at_end = ends_at(reader.line(), self.head());
         }
         Ok(())
+    }
+}
+
+/// A verdict's line, of which only what is asked for is read.
+pub(crate) struct VerdictLine<'l> {
+    /// It has just read the line.
+    pub(super) reader: &'l Reader<'l>,
+    number: u64,
+}
+
+impl VerdictLine<'_> {
+    pub(crate) fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub(crate) fn parse(&self) -> Result<Entry, LogError> {
+        Entry::read(self.reader.line(), self.number).map_err(|error| self.unreadable(error))
+    }
+
+    /// The error for something in this line that cannot be read.
+    pub(crate) fn unreadable(&self, error: ReadError) -> LogError {
+        self.reader.unreadable(error)
     }
 }

@@ -1,14 +1,12 @@
 //! The right answers, as people give them after the event.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 
 use smol_str::SmolStr;
-use time::OffsetDateTime;
 
-use super::chain::{Draft, FORMAT, Kind, entries_of};
-use super::event::{count, logged_at, shown, time_text};
+use super::chain::{Draft, Link};
+use super::line::{count, new_line, read_members};
 use super::{Entry, Log, LogError, Reader, ledger};
 use crate::json::{Document, Each, Json, ReadError, Stored, Value, Writer, members};
 use crate::record::Record;
@@ -28,16 +26,6 @@ pub struct Label {
     pub question: String,
     /// One of the question's options.
     pub label: String,
-}
-
-/// Labels that were stored together.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Labels {
-    /// When they were logged, by the writer's clock.
-    pub logged_at: OffsetDateTime,
-    /// Of two for one verdict and question, the later counts.
-    pub labels: Vec<Label>,
 }
 
 /// A label that does not fit the log.
@@ -61,27 +49,27 @@ impl Log {
     ///
     /// [`LogError::Label`] for an unknown entry or question, or a label that is none of the
     /// question's options. Otherwise why the log cannot be read or written.
-    pub fn label(&self, labels: &[Label], archives: &[PathBuf]) -> Result<Labels, LogError> {
+    pub fn label(&self, labels: &[Label], archives: &[PathBuf]) -> Result<(), LogError> {
         let entries = labels.iter().map(|label| (label.entry, label));
-        self.label_by(entries, archives, |label, _| Ok(Some(label.clone())))
+        self.label_by(entries, archives, |label, _| Ok(Some(label.clone()))).map(drop)
     }
 
-    /// `fit` makes a label of each row, or none, given the verdict with its number.
+    /// `fit` makes a label of each row, or none, given the verdict with its number. Returns how
+    /// many were stored.
     pub(super) fn label_by<'r, R: 'r>(
         &self,
         rows: impl Iterator<Item = (u64, &'r R)>,
         archives: &[PathBuf],
         fit: impl Fn(&R, &Entry) -> Result<Option<Label>, String>,
-    ) -> Result<Labels, LogError> {
+    ) -> Result<usize, LogError> {
         let mut wanted = BTreeMap::<_, Vec<_>>::new();
         for (index, (entry, row)) in rows.enumerate() {
             wanted.entry(entry).or_default().push((index, row));
         }
         let mut fitted = BTreeMap::new();
-        let mut reader = Reader::new(self.location().sources(archives)?);
+        let mut reader = Reader::new(self.location.sources(archives)?);
         while !wanted.is_empty() {
-            let is_wanted =
-                |line: &[u8]| entries_of(line).is_some_and(|entry| wanted.contains_key(&entry));
+            let is_wanted = |link: Link, _: &[u8]| wanted.contains_key(&link.after.entries);
             let Some(entry) = reader.next_entry(is_wanted).transpose()? else { break };
             for (index, row) in wanted.remove(&entry.number()).into_iter().flatten() {
                 let checked = |label| check_label(&entry, &label).map(|()| label);
@@ -89,33 +77,28 @@ impl Log {
                 fitted.extend(label.map(|label| (index, label)));
             }
         }
-        let span = reader.span();
+        let last = reader.span().head().entries;
         for (entry, rows) in wanted {
-            let fault = if (1..=span.head().entries).contains(&entry) {
+            let fault = if (1..=last).contains(&entry) {
                 format!(
                     "entry {entry} is in an archive that has been moved; name it with --archive"
                 )
             } else {
-                format!("there is no entry {entry}: the log has {}", span.head().entries)
+                format!("there is no entry {entry}: the log has {last}")
             };
             fitted.extend(rows.into_iter().map(|(index, _)| (index, Err(fault.clone()))));
         }
         let labels =
             fitted.into_iter().map(|(index, fit)| fit.map_err(|fault| BadLabel { index, fault }));
-        self.store_labels(labels.collect::<Result<_, _>>()?)
-    }
-
-    fn store_labels(&self, labels: Vec<Label>) -> Result<Labels, LogError> {
-        let labels = Labels { logged_at: OffsetDateTime::now_utc(), labels };
-        if !labels.labels.is_empty() {
-            let draft = Draft::new(&labels);
-            let always = |_: ledger::Known<'_>| Ok::<(), LogError>(());
+        let labels = &labels.collect::<Result<Vec<_>, _>>()?;
+        if !labels.is_empty() {
+            let draft = Draft::new(&new_line!(Labels, { "labels": Each(labels) }));
             self.call(move |store| {
-                ledger::append_if(store, Vec::new(), always, &draft, |_, _| {})?
+                ledger::append_if(store, vec![], |_| Ok(()), &draft, |_, _| {})?
             })
             .wait()?;
         }
-        Ok(labels)
+        Ok(labels.len())
     }
 }
 
@@ -163,6 +146,11 @@ impl Label {
         Self { entry, question: question.into(), label: label.into() }
     }
 
+    /// Those of a line of labels.
+    pub(super) fn read(line: &[u8]) -> Result<Vec<Self>, ReadError> {
+        read_members(line, |stored| stored.required("labels", Self::read_all))
+    }
+
     pub(super) fn read_all(labels: Value<'_>) -> Option<Vec<Self>> {
         let read = |label: Value<'_>| {
             let text = |key| label.get(key)?.as_str();
@@ -172,45 +160,8 @@ impl Label {
     }
 }
 
-impl Labels {
-    /// Its line, less the seal.
-    pub fn to_json(&self) -> String {
-        super::one_line(self)
-    }
-
-    pub(super) fn read(stored: Stored<'_>) -> Result<Self, ReadError> {
-        Ok(Self {
-            logged_at: logged_at(stored)?,
-            labels: stored.required("labels", Label::read_all)?,
-        })
-    }
-}
-
 impl Json for Label {
     fn write(&self, out: &mut Writer) {
-        members!(out, { "entry": self.entry as f64, "question": self.question, "label": self.label });
-    }
-}
-
-impl Json for Labels {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "curbi_log": FORMAT,
-            "kind": Kind::Labels,
-            "logged_at": time_text(self.logged_at),
-            "labels": Each(&self.labels),
-        });
-    }
-}
-
-impl fmt::Display for Labels {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = self.labels.len();
-        write!(
-            f,
-            "{} LABELLED {count} answer{}",
-            shown(self.logged_at),
-            if count == 1 { "" } else { "s" }
-        )
+        members!(out, { "entry": self.entry, "question": self.question, "label": self.label });
     }
 }

@@ -4,11 +4,14 @@
 
 use std::sync::Arc;
 
-use super::chain::Draft;
+use time::OffsetDateTime;
+
+use super::chain::{Draft, Kind, Link};
 use super::plans::Plans;
 use super::same::{Deed, Fate};
 use super::store::{Change, Effects, Key, Mark, Marks, Store};
-use super::{Draw, Event, LogError, Refusal, Review, Withdrawal};
+use super::withdrawal::Withdrawal;
+use super::{Draw, Entry, LogError, Refusal, Review};
 use crate::gate::{Logged, Next, Objections, Plan};
 use crate::json::{Digest, ReadError};
 use crate::policy::Decision;
@@ -78,18 +81,14 @@ pub(super) fn append_if<E>(
     Ok(checked)
 }
 
-/// Gives `read` the number of verdicts and what it finds under `prefix`, and appends nothing.
-pub(super) fn look_up<T: Default>(
-    store: &mut dyn Store,
-    prefix: Key,
-    read: impl Fn(u64, Known<'_>) -> T,
-) -> Result<T, LogError> {
-    let mut read_last = T::default();
+/// How many verdicts the log has, and how many marks under `prefix`.
+pub(super) fn count(store: &mut dyn Store, prefix: Key) -> Result<(u64, usize), LogError> {
+    let mut counts = (0, 0);
     store.update(&[prefix], &mut |head, found| {
-        read_last = read(head.entries, Known(&[&found]));
+        counts = (head.entries, found.0.len());
         Change::after(head)
     })?;
-    Ok(read_last)
+    Ok(counts)
 }
 
 fn sorted(mut prefixes: Vec<Key>) -> Vec<Key> {
@@ -99,7 +98,7 @@ fn sorted(mut prefixes: Vec<Key>) -> Vec<Key> {
 }
 
 /// A verdict's place in the chain's order. The reviews that follow it have the next one.
-pub(super) fn place_of(entry: u64) -> i64 {
+fn place_of(entry: u64) -> i64 {
     entry.cast_signed().saturating_mul(2)
 }
 
@@ -120,22 +119,26 @@ fn about_question(letter: u8, question: &str) -> Key {
 }
 
 impl Effects {
-    /// Adds what a line means, up to which the chain has this many `entries`.
+    /// Adds what a line means.
     pub(super) fn add(
         &mut self,
-        event: &Event,
+        seal: Link,
         line: &[u8],
-        entries: u64,
         plans: &mut Plans,
     ) -> Result<(), ReadError> {
-        match event {
-            Event::Verdict(entry) => {
-                self.add_verdict(&plans.grounds(entry)?.deed(entry), entry.next(), entries, line);
+        let entries = seal.after.entries;
+        match seal.kind {
+            Kind::Verdict => {
+                let entry = Entry::read(line, entries)?;
+                self.add_verdict(&plans.grounds(&entry)?.deed(&entry), entry.next(), entries, line);
             }
-            Event::Review(review) => self.add_review(review, entries),
-            Event::Draw(draw) => self.add_draw(draw),
-            Event::Withdrawal(withdrawal) => self.add_withdrawal(withdrawal, entries),
-            Event::Labels(_) | Event::Forgetting(_) => {}
+            Kind::Review => self.add_review(&Review::read(line)?, entries),
+            Kind::Draw => self.add_draw(&Draw::read(line)?),
+            Kind::Withdrawal => {
+                let Withdrawal { question, at, after } = Withdrawal::read(line)?;
+                self.add_withdrawal(&question, at, after);
+            }
+            Kind::Labels | Kind::Rotation | Kind::Forgetting => {}
         }
         Ok(())
     }
@@ -155,8 +158,8 @@ impl Effects {
 
     /// The review follows this many `entries`.
     pub(super) fn add_review(&mut self, review: &Review, entries: u64) {
-        let mark = Mark { entry: review.entry(), at: place_of(entries) + 1 };
-        let fate = if review.is_approval() { Fate::Permitted } else { Fate::Rejected };
+        let mark = Mark { entry: review.entry, at: place_of(entries) + 1 };
+        let fate = if review.is_approval { Fate::Permitted } else { Fate::Rejected };
         self.add_fate(&review.deed, fate, mark);
         self.marks.0.insert(review_of(mark.entry), mark);
         self.holds.insert(mark.entry, None);
@@ -171,11 +174,11 @@ impl Effects {
     }
 
     /// Its mark is `at` its time in milliseconds, as calibrations are dated.
-    pub(super) fn add_withdrawal(&mut self, withdrawal: &Withdrawal, entries: u64) {
-        let at = withdrawal.millis();
-        let mut key = about_question(WITHDRAWALS, &withdrawal.question);
+    pub(super) fn add_withdrawal(&mut self, question: &str, time: OffsetDateTime, after: u64) {
+        let at = time.unix_timestamp() * 1000 + i64::from(time.millisecond());
+        let mut key = about_question(WITHDRAWALS, question);
         key.extend(at.to_be_bytes());
-        self.marks.0.insert(key, Mark { entry: entries, at });
+        self.marks.0.insert(key, Mark { entry: after, at });
     }
 
     fn add_fate(&mut self, deed: &Deed, fate: Fate, mark: Mark) {
@@ -191,6 +194,7 @@ impl<'m> Known<'m> {
     /// What stands against a verdict that would otherwise be `next`.
     pub(super) fn objections(self, deed: &Deed, plan: &Plan, next: Next) -> Objections {
         let [permit, rejection] = self.latest(deed, [Fate::Permitted, Fate::Rejected]);
+        // Most logs have no withdrawal, and their verdicts are spared a digest for each guard.
         let may_be_withdrawn = next == Next::Proceed && self.count(&withdrawals()) > 0;
         let mut decisions = plan.guards.iter().map(|guard| &guard.decision);
         let withdrawn = decisions.find(|decision| may_be_withdrawn && self.is_withdrawn(decision));
@@ -210,11 +214,11 @@ impl<'m> Known<'m> {
 
     /// Whether the hold at `entry` may be reviewed so. It had `named` an earlier permit, or none.
     pub(super) fn check_review(self, review: &Review, named: Option<u64>) -> Result<(), Refusal> {
-        let entry = review.entry();
+        let entry = review.entry;
         if self.count(&review_of(entry)) > 0 {
             return Err(Refusal::Reviewed { entry });
         }
-        if !review.is_approval() {
+        if !review.is_approval {
             return Ok(());
         }
         let is_since = |mark: &Mark| mark.at > place_of(entry);
@@ -234,10 +238,7 @@ impl<'m> Known<'m> {
     /// What [`check_review`](Self::check_review) looks at.
     pub(super) fn prefixes_for(review: &Review) -> Vec<Key> {
         let fates = [Fate::Permitted, Fate::Refused].into_iter();
-        fates
-            .flat_map(|fate| review.deed.prefixes(fate))
-            .chain([review_of(review.entry())])
-            .collect()
+        fates.flat_map(|fate| review.deed.prefixes(fate)).chain([review_of(review.entry)]).collect()
     }
 
     pub(super) fn count(self, prefix: &Key) -> usize {

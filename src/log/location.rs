@@ -16,7 +16,7 @@ use super::{LogError, Source};
 pub(super) type OnTorn = Arc<dyn Fn(&Path) + Send + Sync>;
 
 /// Whether `log` is the URL of a PostgreSQL database, and not a file's path.
-pub fn is_url(log: impl AsRef<Path>) -> bool {
+fn is_url(log: impl AsRef<Path>) -> bool {
     let text = log.as_ref().as_os_str().as_encoded_bytes();
     text.starts_with(b"postgres://") || text.starts_with(b"postgresql://")
 }

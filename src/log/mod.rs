@@ -35,6 +35,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod archive;
 mod chain;
 mod checkpoint;
 mod compare;
@@ -42,17 +43,14 @@ mod decide;
 mod draw;
 mod entry;
 mod error;
-mod event;
 mod explain;
-mod export;
 mod file;
 mod fork;
 mod history;
-#[cfg(feature = "postgres")]
-mod import;
 mod keys;
 mod labels;
 mod ledger;
+mod line;
 mod location;
 mod new_entry;
 mod pending;
@@ -69,6 +67,7 @@ mod reviewing;
 mod same;
 mod sheet;
 mod signal;
+#[cfg(feature = "calibrate")]
 mod skim;
 mod source;
 #[cfg(feature = "calibrate")]
@@ -84,38 +83,33 @@ pub use compare::{Changes, Comparison, Example, ReasonGroup};
 pub use draw::{Draw, DrawOptions};
 pub use entry::Entry;
 pub use error::{Fault, FaultKind, LogError};
-pub use event::{Event, Forgetting};
 pub use file::{Archives, Rotation, rebuild_index, rotate};
 pub use fork::{ForkGuard, before_fork};
 pub use history::History;
-#[cfg(feature = "postgres")]
-pub use import::{Imported, MissingArchives};
+#[cfg(feature = "calibrate")]
+pub(crate) use history::VerdictLine;
 pub use keys::{KeyError, PrivateKey, PublicKey};
-pub use labels::{BadLabel, Label, Labels};
-pub use location::{is_log, is_url, name_of};
+pub use labels::{BadLabel, Label};
+pub use location::{is_log, name_of};
 pub use pending::Pending;
-pub use query::{Counts, Filter, OutcomeFilter};
+#[cfg(feature = "postgres")]
+pub use postgres::{Imported, MissingArchives};
+pub use query::{Counts, Event, Filter, OutcomeFilter};
 pub use reader::{Reader, Verified};
 pub use replay::{Difference, Replay};
 pub use review::{Refusal, Review, Reviewer};
 pub use sheet::{Sheet, SheetRow};
-pub(crate) use skim::VerdictLine;
 pub use source::Source;
-pub use withdrawal::Withdrawal;
 pub use writer::Log;
 
 pub use crate::gate::{HoldReason, UnknownReason};
-use crate::json::{Json, write_line};
-
-/// JSON on one line that is safe to print, without a line feed.
-fn one_line(value: &impl Json) -> String {
-    let mut line = Vec::new();
-    write_line(value, &mut line);
-    line.pop();
-    String::from_utf8(line).unwrap_or_default()
-}
 
 /// A count with its noun: "1 entry", "2 entries".
 fn entries(count: u64) -> impl std::fmt::Display {
     std::fmt::from_fn(move |f| write!(f, "{count} entr{}", if count == 1 { "y" } else { "ies" }))
+}
+
+/// The same for a noun that takes an s.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,17 +2,13 @@
 
 use std::io::Write;
 
-use time::OffsetDateTime;
-
 use super::LogError;
-use super::chain::{Draft, FORMAT, Kind};
-use super::event::time_text;
+use super::chain::Draft;
 use super::ledger::NewVerdict;
+use super::line::{new_line, object, one_line};
 use super::same::Deed;
-use crate::gate::{
-    GuardRuling, Next, Objections, OverLimit, Resolution, Ruling, Timestamp, Unusable,
-};
-use crate::json::{Digest, Each, IfSome, Json, Verbatim, Writer, members};
+use crate::gate::{Next, Objections, OverLimit, Resolution, Ruling, Timestamp};
+use crate::json::{Digest, Each, IfSome, Verbatim};
 
 impl NewVerdict {
     pub(super) fn of(ruling: &Ruling) -> Result<Self, LogError> {
@@ -24,7 +20,7 @@ impl NewVerdict {
         let arguments_digest = ruling.arguments_digest();
         let repeat_digest = ruling.repeat_digest().filter(|digest| *digest != arguments_digest);
         let deed = Deed::of_ruling(ruling, repeat_digest.or(Some(arguments_digest)));
-        let draft = Draft::new(&NewEntry { ruling, now, arguments_digest, repeat_digest });
+        let draft = draft(ruling, now.as_str(), arguments_digest, repeat_digest);
         draft.check_size()?;
         Ok(Self {
             draft,
@@ -51,67 +47,41 @@ impl NewVerdict {
             let _ = write!(closing, r#","earlier_rejection":{entry}"#);
         }
         if let Some(question) = &objections.withdrawn {
-            let _ = write!(closing, r#","withdrawn":{}"#, super::one_line(question));
+            let _ = write!(closing, r#","withdrawn":{}"#, one_line(question));
         }
     }
 }
 
-struct NewEntry<'r> {
-    ruling: &'r Ruling,
-    now: Timestamp,
-    arguments_digest: Digest,
-    repeat_digest: Option<Digest>,
-}
-
-impl Json for NewEntry<'_> {
-    /// The explanation is left out, as it may quote a vendor, who may quote a customer. Whatever has
-    /// keys of the host's choosing follows the `decisions`, so that a line can be skimmed.
-    fn write(&self, out: &mut Writer) {
-        let ruling = self.ruling;
-        let (unusable, over_limit) = (ruling.unusable(), ruling.over_limit());
-        members!(out, {
-            "curbi_log": FORMAT,
-            "kind": Kind::Verdict,
-            "logged_at": time_text(OffsetDateTime::now_utc()),
-            "now": self.now.as_str(),
-            "operation": ruling.operation(),
-            "subject": ruling.subject(),
-            "error": ruling.error().map(ToString::to_string),
-            "unusable": IfSome((!unusable.is_empty()).then(|| Each(unusable.iter().map(NewUnusable)))),
-            "over_limit": IfSome((!over_limit.is_empty()).then(|| Each(over_limit.iter().map(OverLimit::argument)))),
-            "decisions": Each(ruling.guards()),
-            "inputs": Each(ruling.guards().iter().map(NewInput)),
-            "gate": ruling.terms(),
-            "arguments": Verbatim(&ruling.disclosed_arguments()),
-            "arguments_digest": self.arguments_digest,
-            "repeat_digest": IfSome(self.repeat_digest),
-            "resolution": ruling.resolution(),
-        });
-    }
-
-    fn size_hint(&self) -> usize {
-        1000 + 2500 * self.ruling.guards().len()
-    }
-}
-
-struct NewUnusable<'r>(&'r Unusable);
-
-impl Json for NewUnusable<'_> {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "cut_short": self.0.is_cut_short(), "asked": self.0.asked.as_ref().map(Each) });
-    }
-}
-
-struct NewInput<'r>(&'r GuardRuling);
-
-impl Json for NewInput<'_> {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "question": self.0.question(),
-            "question_digest": self.0.question_digest(),
-            "operations": Each(self.0.guard.operations.iter()),
-            "decision": Verbatim(&self.0.guard.decision.compiled),
-            "records": Each(self.0.records()),
-        });
-    }
+/// The explanation is left out, as it may quote a vendor, who may quote a customer. Whatever has
+/// keys of the host's choosing follows the `decisions`, so that a line can be skimmed.
+fn draft(ruling: &Ruling, now: &str, arguments: Digest, repeat: Option<Digest>) -> Draft {
+    let unusable = ruling.unusable().iter().map(|exchange| {
+        object!({ "cut_short": exchange.is_cut_short(), "asked": exchange.asked.as_ref().map(Each) })
+    });
+    let over_limit = ruling.over_limit().iter().map(OverLimit::argument);
+    let inputs = ruling.guards().iter().map(|ruled| {
+        object!({
+            "question": ruled.question(),
+            "question_digest": ruled.question_digest(),
+            "operations": Each(ruled.guard.operations.iter()),
+            "decision": Verbatim(&ruled.guard.decision.compiled),
+            "records": Each(ruled.records()),
+        })
+    });
+    let line = new_line!(Verdict, {
+        "now": now,
+        "operation": ruling.operation(),
+        "subject": ruling.subject(),
+        "error": ruling.error().map(ToString::to_string),
+        "unusable": IfSome((unusable.len() > 0).then(|| Each(unusable.clone()))),
+        "over_limit": IfSome((over_limit.len() > 0).then(|| Each(over_limit.clone()))),
+        "decisions": Each(ruling.guards()),
+        "inputs": Each(inputs.clone()),
+        "gate": ruling.terms(),
+        "arguments": Verbatim(&ruling.disclosed_arguments()),
+        "arguments_digest": arguments,
+        "repeat_digest": IfSome(repeat),
+        "resolution": ruling.resolution(),
+    });
+    Draft::with_capacity(1000 + 2500 * ruling.guards().len(), &line)
 }

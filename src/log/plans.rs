@@ -106,14 +106,8 @@ impl Grounds {
     pub(super) fn ruling(&self, entry: &Entry) -> Result<Ruling, ReadError> {
         let proposal =
             self.proposal(entry, &self.plan.terms)?.ok_or(ReadError::Member("arguments"))?;
-        let records = self.records.iter().flatten();
-        Ok(Ruling::new(
-            &self.plan,
-            proposal,
-            &records.cloned().collect::<Vec<_>>(),
-            entry.unusable.clone(),
-            entry.now(),
-        ))
+        let (records, unusable) = (self.records.concat(), entry.unusable.clone());
+        Ok(Ruling::new(&self.plan, proposal, &records, unusable, entry.now()))
     }
 
     /// The entry's action under `terms`, unless they limit an argument that the log does not have.

@@ -8,12 +8,37 @@ use foldhash::HashSet;
 use memchr::memmem::Finder;
 use time::OffsetDateTime;
 
-use super::{Entry, Event, HoldReason, LogError, Reader, Review, entries, one_line};
+use super::chain::{Kind, Link};
+use super::explain::explain_other;
+use super::line::{instant, object, one_line, read_members, shown};
+use super::{Entry, HoldReason, LogError, Reader, Review, entries};
 use crate::gate::Next;
-use crate::json::{Json, Writer, members};
+use crate::json::{Json, Writer};
 use crate::route::Outcome;
 use crate::text::Printable;
 use crate::word::UnknownWord;
+
+/// Something that a log records. `Display` tells it in one line that is safe to print.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Event {
+    /// A verdict was given.
+    Verdict(Box<Entry>),
+    /// A person approved or rejected a hold.
+    Review(Box<Review>),
+    /// Something else, such as a draw or a withdrawal, in words.
+    Other(String),
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Verdict(entry) => entry.fmt(f),
+            Self::Review(review) => review.fmt(f),
+            Self::Other(told) => Printable(told).fmt(f),
+        }
+    }
+}
 
 /// Which entries are wanted. An entry must fit every member that is set.
 #[derive(Debug, Clone, Default)]
@@ -81,17 +106,17 @@ impl Filter {
 
     fn matches_review(&self, review: &Review) -> bool {
         let is_permit =
-            |outcome| outcome == OutcomeFilter::Next(Next::Proceed) && review.is_approval();
-        self.subject.as_ref().is_none_or(|subject| subject == review.subject())
-            && self.operation.as_ref().is_none_or(|operation| operation == review.operation())
-            && self.spans(review.logged_at())
+            |outcome| outcome == OutcomeFilter::Next(Next::Proceed) && review.is_approval;
+        self.subject.as_ref().is_none_or(|subject| *subject == review.subject)
+            && self.operation.as_ref().is_none_or(|operation| *operation == review.operation)
+            && self.spans(review.logged_at)
             && self.outcome.is_none_or(is_permit)
             && self.reason.is_none()
     }
 
-    fn matches_other(&self, event: &Event) -> bool {
+    fn matches_other(&self, logged_at: OffsetDateTime) -> bool {
         matches!(self, Self { subject: None, operation: None, outcome: None, reason: None, .. })
-            && self.spans(event.logged_at())
+            && self.spans(logged_at)
     }
 
     fn spans(&self, time: OffsetDateTime) -> bool {
@@ -99,11 +124,11 @@ impl Filter {
     }
 
     /// A string has one spelling in a log, so a line without it need not be parsed.
-    fn may_match(&self) -> impl Fn(&[u8]) -> bool + use<> {
+    fn may_match(&self) -> impl Fn(Link, &[u8]) -> bool + use<> {
         let spellings: Vec<_> = (self.subject.iter().chain(&self.operation))
             .map(|text| Finder::new(&one_line(text)).into_owned())
             .collect();
-        move |line| spellings.iter().all(|text| text.find(line).is_some())
+        move |_, line| spellings.iter().all(|text| text.find(line).is_some())
     }
 }
 
@@ -119,21 +144,28 @@ impl Reader<'_> {
     /// if it is an approval. The other kinds of event fit only a filter that asks for no more than a time.
     pub fn events(mut self, filter: Filter) -> impl Iterator<Item = Result<Event, LogError>> {
         let (may_match, mut holds) = (filter.may_match(), HashSet::default());
-        let events = std::iter::from_fn(move || self.next_event(|_, line| may_match(line)));
-        events.filter(move |event| match event {
-            Ok(Event::Verdict(entry)) => {
-                let is_wanted = filter.matches(entry);
-                holds.extend(
-                    (is_wanted && entry.next() == Next::AskPerson).then_some(entry.number()),
-                );
-                is_wanted
+        let mut read = move |link: Link, line: &[u8]| match link.kind {
+            _ if !may_match(link, line) => Ok(None),
+            Kind::Verdict => {
+                let entry = Entry::read(line, link.after.entries)?;
+                let is_wanted = filter.matches(&entry);
+                if is_wanted && entry.next() == Next::AskPerson {
+                    holds.insert(entry.number());
+                }
+                Ok(is_wanted.then(|| Event::Verdict(entry.into())))
             }
-            Ok(Event::Review(review)) => {
-                holds.remove(&review.entry()) || filter.matches_review(review)
+            Kind::Review => {
+                let review = Review::read(line)?;
+                let is_wanted = holds.remove(&review.entry) || filter.matches_review(&review);
+                Ok(is_wanted.then(|| Event::Review(review.into())))
             }
-            Ok(other) => filter.matches_other(other),
-            Err(_) => true,
-        })
+            other => {
+                let at = read_members(line, |stored| stored.required("logged_at", instant))?;
+                let told = explain_other(other, line)?.filter(|_| filter.matches_other(at));
+                Ok(told.map(|told| Event::Other(format!("{} {told}", shown(at)))))
+            }
+        };
+        std::iter::from_fn(move || self.find_next(&mut read))
     }
 }
 
@@ -172,7 +204,7 @@ impl Counts {
 
     /// Counts a review.
     pub fn add_review(&mut self, review: &Review) {
-        *if review.is_approval() { &mut self.approved } else { &mut self.rejected } += 1;
+        *if review.is_approval { &mut self.approved } else { &mut self.rejected } += 1;
     }
 
     /// How many were permitted.
@@ -182,7 +214,18 @@ impl Counts {
 
     /// `{"entries", "permitted", "held", "resolutions", "approved", "rejected", "next", "operations", "reasons"}`.
     pub fn to_json(&self) -> String {
-        one_line(self)
+        let [next, operations, reasons] = self.tables();
+        one_line(&object!({
+            "entries": self.entries,
+            "permitted": self.permitted(),
+            "held": self.entries - self.permitted(),
+            "resolutions": self.resolutions,
+            "approved": self.approved,
+            "rejected": self.rejected,
+            "next": next,
+            "operations": operations,
+            "reasons": reasons,
+        }))
     }
 
     fn tables(&self) -> [Table<'_>; 3] {
@@ -198,24 +241,7 @@ struct Table<'c>(Vec<(&'c str, u64)>);
 
 impl Json for Table<'_> {
     fn write(&self, out: &mut Writer) {
-        out.object(self.0.iter().map(|&(name, count)| (name, count as f64)));
-    }
-}
-
-impl Json for Counts {
-    fn write(&self, out: &mut Writer) {
-        let [next, operations, reasons] = self.tables();
-        members!(out, {
-            "entries": self.entries as f64,
-            "permitted": self.permitted() as f64,
-            "held": (self.entries - self.permitted()) as f64,
-            "resolutions": self.resolutions as f64,
-            "approved": self.approved as f64,
-            "rejected": self.rejected as f64,
-            "next": next,
-            "operations": operations,
-            "reasons": reasons,
-        });
+        out.object(self.0.iter().copied());
     }
 }
 

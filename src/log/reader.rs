@@ -1,14 +1,16 @@
 //! Walks the chain through a log's files. Everything that reads a log goes through here.
 
+use std::io::Write;
 use std::path::Path;
 use std::{fmt, vec};
 
 use super::chain::{Kind, Link};
+use super::line::{object, one_line};
 use super::plans::Plans;
 use super::source::Lines;
 use super::store::Effects;
-use super::{Entry, Event, Fault, FaultKind, Head, LogError, Source, entries, one_line};
-use crate::json::{Json, ReadError, Writer, members};
+use super::{Entry, Fault, FaultKind, Head, LogError, Source, entries};
+use crate::json::ReadError;
 
 /// How many bytes are read between two reports of progress.
 const PROGRESS_BYTES: u64 = 1 << 20;
@@ -21,7 +23,7 @@ pub struct Reader<'r> {
     sources: vec::IntoIter<Source<'r>>,
     lines: Option<Lines<'r>>,
     line: Vec<u8>,
-    pub(super) plans: Plans,
+    plans: Plans,
     span: Verified,
     has_started: bool,
     bytes_read: u64,
@@ -78,8 +80,31 @@ impl<'r> Reader<'r> {
     /// # Errors
     ///
     /// A [`Fault`] that names the first bad line, or why a file cannot be read.
-    pub fn verify(mut self) -> Result<Verified, LogError> {
-        while self.next_link()?.is_some() {}
+    pub fn verify(self) -> Result<Verified, LogError> {
+        self.for_each_line(|_, _| Ok(()))
+    }
+
+    /// Writes each line to `out` once it is checked. Together they are a log's file.
+    ///
+    /// # Errors
+    ///
+    /// As [`verify`](Self::verify), or if `out` fails. It then has only the lines before that one.
+    pub fn export(mut self, mut out: impl Write) -> Result<Verified, LogError> {
+        let failed = LogError::io("write", Path::new("the export"));
+        while self.next_link()?.is_some() {
+            out.write_all(&self.line).map_err(failed)?;
+        }
+        out.flush().map(|()| self.span).map_err(failed)
+    }
+
+    /// Calls `visit` after it has read and checked each line.
+    pub(super) fn for_each_line(
+        mut self,
+        mut visit: impl FnMut(&Self, Link) -> Result<(), ReadError>,
+    ) -> Result<Verified, LogError> {
+        while let Some(link) = self.next_link()? {
+            visit(&self, link).map_err(|error| self.unreadable(error))?;
+        }
         Ok(self.span)
     }
 
@@ -93,9 +118,9 @@ impl<'r> Reader<'r> {
         &self.line
     }
 
-    /// What the line that was read last records.
-    pub(super) fn event(&self, link: Link) -> Result<Option<Event>, LogError> {
-        Event::read(&self.line, link).map_err(|error| self.unreadable(error))
+    /// The last entry before the first file, unless that file starts the chain.
+    pub(super) fn unseen(&self) -> Option<u64> {
+        self.span.starts_after().map(|start| start.entries)
     }
 
     /// Adds what the line that was read last means for look-ups.
@@ -104,41 +129,35 @@ impl<'r> Reader<'r> {
         link: Link,
         effects: &mut Effects,
     ) -> Result<(), LogError> {
-        let Some(event) = self.event(link)? else { return Ok(()) };
-        effects
-            .add(&event, &self.line, link.after.entries, &mut self.plans)
-            .map_err(|error| self.unreadable(error))
+        effects.add(link, &self.line, &mut self.plans).map_err(|error| self.unreadable(error))
     }
 
-    /// The next event among the lines that are `wanted`. After an error there are no more.
-    pub(super) fn next_event(
+    /// The first thing that `read` finds in the next lines. After an error there are no more.
+    pub(super) fn find_next<T>(
         &mut self,
-        wanted: impl Fn(Kind, &[u8]) -> bool,
-    ) -> Option<Result<Event, LogError>> {
-        let event = loop {
-            let event = match self.next_link().transpose()? {
-                Ok(link) if wanted(link.kind, &self.line) => self.event(link),
-                skipped => skipped.map(|_| None),
-            };
-            if let Some(event) = event.transpose() {
-                break event;
+        mut read: impl FnMut(Link, &[u8]) -> Result<Option<T>, ReadError>,
+    ) -> Option<Result<T, LogError>> {
+        loop {
+            let link = self.next_link().transpose()?;
+            let found = link.and_then(|it| read(it, &self.line).map_err(|it| self.unreadable(it)));
+            if found.is_err() {
+                (self.sources, self.lines) = Default::default();
             }
-        };
-        if event.is_err() {
-            (self.sources, self.lines) = Default::default();
+            if let Some(found) = found.transpose() {
+                return Some(found);
+            }
         }
-        Some(event)
     }
 
     /// The next verdict among the lines that `may_match`.
     pub(super) fn next_entry(
         &mut self,
-        may_match: impl Fn(&[u8]) -> bool,
+        may_match: impl Fn(Link, &[u8]) -> bool,
     ) -> Option<Result<Entry, LogError>> {
-        match self.next_event(|kind, line| kind == Kind::Verdict && may_match(line))? {
-            Ok(Event::Verdict(entry)) => Some(Ok(*entry)),
-            other => other.err().map(Err),
-        }
+        self.find_next(|link, line| {
+            let is_wanted = link.kind == Kind::Verdict && may_match(link, line);
+            is_wanted.then(|| Entry::read(line, link.after.entries)).transpose()
+        })
     }
 
     /// Reads the next line, and checks that it carries the chain on.
@@ -177,7 +196,7 @@ impl<'r> Reader<'r> {
     }
 
     /// A fault in the line that was read last.
-    pub(super) fn fault(&self, kind: FaultKind) -> LogError {
+    fn fault(&self, kind: FaultKind) -> LogError {
         let place = self.lines.as_ref().map(|lines| (lines.name.clone(), lines.number));
         Fault { place, kind }.into()
     }
@@ -187,7 +206,7 @@ impl Iterator for Reader<'_> {
     type Item = Result<Entry, LogError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_entry(|_| true)
+        self.next_entry(|_, _| true)
     }
 }
 
@@ -215,18 +234,12 @@ impl Verified {
 
     /// `{"ok": true, "entries", "head", "starts_after"}`.
     pub fn to_json(&self) -> String {
-        one_line(self)
-    }
-}
-
-impl Json for Verified {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
+        one_line(&object!({
             "ok": true,
-            "entries": self.entries() as f64,
+            "entries": self.entries(),
             "head": self.head.hash,
             "starts_after": self.starts_after(),
-        });
+        }))
     }
 }
 

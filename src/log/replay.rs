@@ -3,15 +3,18 @@
 use std::fmt;
 
 use foldhash::HashMap;
+use serde::Serialize;
 
+use super::archive::{Forgetting, Rotated};
 use super::chain::{Kind, Link};
-use super::event::Rotated;
 use super::ledger::Known;
+use super::line::{one_line, report_line};
+use super::plans::Plans;
 use super::same::Deed;
 use super::store::Effects;
-use super::{Entry, Event, LogError, Reader, Review, entries, one_line};
+use super::{Entry, LogError, Reader, Review, counted, entries};
 use crate::gate::{Next, Objections, Ruling, StoredResolution, is_soft};
-use crate::json::{Document, Each, Json, ReadError, Writer, members};
+use crate::json::{Document, Each, ReadError};
 use crate::receipt::Receipt;
 use crate::text::Printable;
 
@@ -19,7 +22,7 @@ use crate::text::Printable;
 const KEPT: usize = 20;
 
 /// Whether each entry's verdict follows from what the entry stores. `Display` reports it.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Replay {
     /// How many were routed again.
@@ -33,7 +36,7 @@ pub struct Replay {
 }
 
 /// A verdict, or a review of one, that does not follow from what the log stores.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Difference {
     /// Its [number](Entry::number).
@@ -54,31 +57,25 @@ impl Reader<'_> {
     /// # Errors
     ///
     /// If the log is not intact, or cannot be read.
-    pub fn replay(mut self) -> Result<Replay, LogError> {
+    pub fn replay(self) -> Result<Replay, LogError> {
         let (mut replay, mut past) = (Replay::default(), Past::default());
-        while let Some(link) = self.next_link()? {
-            past.note_gaps(&self, link);
-            let (entry, subject, flaw) = match self.event(link)? {
-                Some(Event::Verdict(entry)) => {
+        self.for_each_line(|reader, link| {
+            past.unseen = reader.unseen();
+            match link.kind {
+                Kind::Verdict => {
+                    let entry = Entry::read(reader.line(), link.after.entries)?;
                     replay.entries += 1;
-                    let flaw =
-                        past.verdict(&entry, &mut self).map_err(|error| self.unreadable(error))?;
-                    (entry.number(), entry.subject().to_owned(), flaw)
+                    replay.add(entry.number(), entry.subject(), past.verdict(&entry)?);
                 }
-                Some(Event::Review(review)) => {
+                Kind::Review => {
+                    let review = Review::read(reader.line())?;
                     replay.reviews += 1;
-                    (review.entry(), review.subject().to_owned(), past.review(&review, link))
+                    replay.add(review.entry, &review.subject, past.review(&review, link));
                 }
-                other => {
-                    past.note(other, link);
-                    continue;
-                }
-            };
-            replay.different += u64::from(flaw.is_some());
-            if let Some(what) = flaw.filter(|_| replay.differences.len() < KEPT) {
-                replay.differences.push(Difference { entry, subject, what });
+                _ => past.note(link, reader.line())?,
             }
-        }
+            Ok(())
+        })?;
         Ok(replay)
     }
 }
@@ -87,6 +84,7 @@ impl Reader<'_> {
 #[derive(Default)]
 struct Past {
     effects: Effects,
+    plans: Plans,
     /// The holds without a review, each with the permit that it named.
     holds: HashMap<u64, (Deed, Option<u64>)>,
     /// If the files start after an entry, writers knew things that replay cannot.
@@ -98,31 +96,19 @@ struct Past {
 }
 
 impl Past {
-    fn note_gaps(&mut self, reader: &Reader<'_>, link: Link) {
-        self.unseen = reader.span().starts_after().map(|start| start.entries);
-        if link.kind == Kind::Rotation && Rotated::read(reader.line()).is_ok_and(|it| !it.is_needed)
-        {
-            self.forgotten = Some(link.after.entries);
+    /// Heeds a line that is neither a verdict nor a review.
+    fn note(&mut self, seal: Link, line: &[u8]) -> Result<(), ReadError> {
+        if seal.kind == Kind::Rotation && !Rotated::read(line)?.is_needed {
+            self.forgotten = Some(seal.after.entries);
+        } else if seal.kind == Kind::Forgetting {
+            self.forgotten = self.forgotten.max(Some(Forgetting::read(line)?.through));
+            self.has_forgetting = true;
         }
+        self.effects.add(seal, line, &mut self.plans)
     }
 
-    fn note(&mut self, event: Option<Event>, link: Link) {
-        match event {
-            Some(Event::Withdrawal(made)) => self.effects.add_withdrawal(&made, link.after.entries),
-            Some(Event::Forgetting(made)) => {
-                self.forgotten = self.forgotten.max(Some(made.through));
-                self.has_forgetting = true;
-            }
-            _ => {}
-        }
-    }
-
-    fn verdict(
-        &mut self,
-        entry: &Entry,
-        reader: &mut Reader<'_>,
-    ) -> Result<Option<String>, ReadError> {
-        let grounds = reader.plans.grounds(entry)?;
+    fn verdict(&mut self, entry: &Entry) -> Result<Option<String>, ReadError> {
+        let grounds = self.plans.grounds(entry)?;
         let (ruling, deed) = (grounds.ruling(entry)?, grounds.deed(entry));
         let flaw = match resolved(entry, &ruling) {
             Err(flaw) => Some(flaw),
@@ -162,7 +148,7 @@ impl Past {
 
     fn review(&mut self, review: &Review, link: Link) -> Option<String> {
         let known = Known(&[&self.effects.marks]);
-        let flaw = match self.holds.remove(&review.entry()) {
+        let flaw = match self.holds.remove(&review.entry) {
             Some((deed, _)) if deed != review.deed => {
                 Some("its review is of another action".into())
             }
@@ -170,7 +156,7 @@ impl Past {
             Some((_, named)) => {
                 known.check_review(review, named.or(self.forgotten)).err().map(|it| it.to_string())
             }
-            None if Some(review.entry()) <= self.unseen => {
+            None if Some(review.entry) <= self.unseen => {
                 known.check_review(review, self.unseen).err().map(|it| it.to_string())
             }
             None => Some("it has a review, but awaited none".into()),
@@ -210,6 +196,13 @@ fn resolved(entry: &Entry, ruling: &Ruling) -> Result<Next, String> {
 }
 
 impl Replay {
+    fn add(&mut self, entry: u64, subject: &str, flaw: Option<String>) {
+        self.different += u64::from(flaw.is_some());
+        if let Some(what) = flaw.filter(|_| self.differences.len() < KEPT) {
+            self.differences.push(Difference { entry, subject: subject.into(), what });
+        }
+    }
+
     /// Whether every entry came out as it was logged.
     pub fn is_same(&self) -> bool {
         self.different == 0
@@ -217,25 +210,7 @@ impl Replay {
 
     /// `{"ok", "entries", "reviews", "different", "differences": [{"entry", "subject", "what"}]}`.
     pub fn to_json(&self) -> String {
-        one_line(self)
-    }
-}
-
-impl Json for Replay {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "ok": self.is_same(),
-            "entries": self.entries as f64,
-            "reviews": self.reviews as f64,
-            "different": self.different as f64,
-            "differences": Each(&self.differences),
-        });
-    }
-}
-
-impl Json for Difference {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "entry": self.entry as f64, "subject": self.subject, "what": self.what });
+        report_line(self.is_same(), self)
     }
 }
 
@@ -243,7 +218,7 @@ impl fmt::Display for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "replayed {}", entries(self.entries))?;
         if self.reviews > 0 {
-            write!(f, " and {} review{}", self.reviews, if self.reviews == 1 { "" } else { "s" })?;
+            write!(f, " and {}", counted(self.reviews, "review"))?;
         }
         let same = self.entries + self.reviews - self.different;
         write!(f, ": {same} as logged, {} different", self.different)?;

@@ -5,7 +5,7 @@ use time::OffsetDateTime;
 
 use super::Entry;
 use super::plans::Grounds;
-use crate::gate::{Gate, Plan, Ruling, Timestamp, Unusable};
+use crate::gate::{Gate, Plan, Ruling, Unusable};
 use crate::json::ReadError;
 
 pub(super) struct Retrial {
@@ -42,20 +42,15 @@ impl Retrial {
             return Ok(Err(Unjudged::Undisclosed));
         };
         let (mut records, mut unusable) = (Vec::new(), entry.unusable.clone());
-        for record in
-            grounds.records.iter().flatten().filter(|it| plan.position(it.question_id()).is_some())
-        {
-            let received_at = record.received_at().and_then(|time| time.parse::<Timestamp>().ok());
-            let age = received_at
-                .map_or(Ok(()), |time| plan.terms.check_age(time.instant(), entry.now()));
+        let answers = grounds.records.iter().flatten();
+        for record in answers.filter(|record| plan.position(record.question_id()).is_some()) {
+            let age = record
+                .received_instant()
+                .map_or(Ok(()), |at| plan.terms.check_age(at, entry.now()));
+            let asked = || Some(vec![record.question_id().into()]);
             match age.and_then(|()| plan.check_version(record)) {
                 Ok(()) => records.push(record.clone()),
-                Err(cause) => unusable.push(Unusable::new(
-                    0,
-                    1,
-                    cause,
-                    Some(vec![record.question_id().into()]),
-                )),
+                Err(cause) => unusable.push(Unusable::new(0, 1, cause, asked())),
             }
         }
         let now = first_in_force(plan, entry.now(), clock);

@@ -1,21 +1,14 @@
 //! A review's line, and why a review is refused.
 
-use std::fmt;
 use std::sync::LazyLock;
 
-use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::chain::{FORMAT, Kind};
 use super::entry::text;
-use super::event::{count, logged_at, shown, time_text};
-use super::explain::action;
+use super::line::{count, instant, new_line, object};
 use super::same::{Deed, Part};
-use super::{Entry, Label, MAX_ENTRY_BYTES, one_line};
-use crate::json::{
-    Document, Each, Json, ReadError, Stored, Value, Verbatim, Wanted, Writer, members,
-};
-use crate::text::Printable;
+use super::{Entry, Label, MAX_ENTRY_BYTES};
+use crate::json::{Document, Each, Json, ReadError, Stored, Value, Verbatim, Wanted};
 
 static REVIEW: LazyLock<Wanted> = LazyLock::new(|| {
     let own = [
@@ -41,7 +34,7 @@ pub struct Reviewer {
     pub(super) name: String,
     note: Option<String>,
     /// Each question with its label.
-    pub(super) labels: Vec<(String, String)>,
+    labels: Vec<(String, String)>,
 }
 
 impl Reviewer {
@@ -62,24 +55,51 @@ impl Reviewer {
         self.labels.push((question.into(), label.into()));
         self
     }
+
+    /// The line that records their decision on `hold`.
+    pub(super) fn line(&self, hold: &Entry, deed: &Deed, is_approval: bool) -> impl Json {
+        let labels = self.labels.iter().map(|(id, label)| Label::new(hold.number(), id, label));
+        let parts = deed.parts.iter().map(|part| {
+            object!({ "operation": part.operation, "once_per": part.once_per, "answers": part.answers })
+        });
+        new_line!(Review, {
+            "entry": hold.number(),
+            "decision": decision(is_approval),
+            "by": self.name,
+            "note": self.note,
+            "operation": hold.operation(),
+            "subject": hold.subject(),
+            "arguments": Verbatim(hold.arguments()),
+            "repeat_digest": deed.arguments,
+            "under": Each(parts.clone()),
+            "labels": Each(labels.clone()),
+        })
+    }
 }
 
 /// A person's decision on a hold. `Display` tells it in one line that is safe to print.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Review {
-    logged_at: OffsetDateTime,
-    entry: u64,
-    is_approval: bool,
-    by: String,
-    note: Option<String>,
-    operation: SmolStr,
-    subject: SmolStr,
-    arguments: String,
-    labels: Vec<Label>,
+    /// When it was logged, by the writer's clock.
+    pub logged_at: OffsetDateTime,
+    /// The number of the hold.
+    pub entry: u64,
+    /// Whether the hold was approved, and not rejected.
+    pub is_approval: bool,
+    /// The reviewer's name.
+    pub by: String,
+    /// The reviewer's note.
+    pub note: Option<String>,
+    /// The action's operation.
+    pub operation: String,
+    /// The action's subject.
+    pub subject: String,
+    /// The labels that came with it.
+    pub labels: Vec<Label>,
+    pub(super) arguments: String,
     /// It is stored again, since the hold may be in an archive that is not at hand.
     pub(super) deed: Deed,
-    /// None until it has been read from a log.
-    line: Option<String>,
+    line: String,
 }
 
 /// Why a review is not recorded.
@@ -119,28 +139,10 @@ pub enum Refusal {
 }
 
 impl Review {
-    pub(super) fn new(hold: &Entry, deed: Deed, is_approval: bool, reviewer: &Reviewer) -> Self {
-        let label =
-            |(question, label): &(String, String)| Label::new(hold.number(), question, label);
-        Self {
-            logged_at: OffsetDateTime::now_utc(),
-            entry: hold.number(),
-            is_approval,
-            by: reviewer.name.clone(),
-            note: reviewer.note.clone(),
-            operation: hold.operation().into(),
-            subject: hold.subject().into(),
-            arguments: hold.arguments().into(),
-            labels: reviewer.labels.iter().map(label).collect(),
-            deed,
-            line: None,
-        }
-    }
-
     pub(super) fn read(line: &[u8]) -> Result<Self, ReadError> {
         let document = Document::parse_part(line, &REVIEW, MAX_ENTRY_BYTES)?;
         let stored = Stored(document.root());
-        let subject: SmolStr = stored.required("subject", Value::parsed)?;
+        let subject: String = stored.required("subject", Value::parsed)?;
         let part = |part: Value<'_>| {
             let (once_per, answers) =
                 (part.get("once_per")?.parsed()?, part.get("answers")?.parsed()?);
@@ -152,7 +154,7 @@ impl Review {
                 .required("under", |parts| parts.as_array()?.iter().map(part).collect())?,
         };
         Ok(Self {
-            logged_at: logged_at(stored)?,
+            logged_at: stored.required("logged_at", instant)?,
             entry: stored.required("entry", count)?,
             is_approval: stored.required("decision", |word| {
                 [true, false].into_iter().find(|&is| Some(decision(is)) == word.as_str())
@@ -162,99 +164,18 @@ impl Review {
             operation: stored.required("operation", Value::parsed)?,
             arguments: text(stored.required("arguments", Value::embedded)?)?,
             labels: stored.required("labels", Label::read_all)?,
-            line: Some(text(line.trim_ascii_end())?),
+            line: text(line.trim_ascii_end())?,
             subject,
             deed,
         })
     }
 
-    /// The number of the hold.
-    pub fn entry(&self) -> u64 {
-        self.entry
-    }
-
-    /// When it was logged, by the writer's clock.
-    pub fn logged_at(&self) -> OffsetDateTime {
-        self.logged_at
-    }
-
-    /// Whether the hold was approved, and not rejected.
-    pub fn is_approval(&self) -> bool {
-        self.is_approval
-    }
-
-    /// The reviewer's name.
-    pub fn by(&self) -> &str {
-        &self.by
-    }
-
-    /// The reviewer's note.
-    pub fn note(&self) -> Option<&str> {
-        self.note.as_deref()
-    }
-
-    /// The action's operation.
-    pub fn operation(&self) -> &str {
-        &self.operation
-    }
-
-    /// The action's subject.
-    pub fn subject(&self) -> &str {
-        &self.subject
-    }
-
-    /// The labels that came with it.
-    pub fn labels(&self) -> &[Label] {
-        &self.labels
-    }
-
     /// Its line. Only one that was read from a log has its seal.
-    pub fn to_json(&self) -> String {
-        self.line.clone().unwrap_or_else(|| one_line(self))
+    pub fn as_json(&self) -> &str {
+        &self.line
     }
 }
 
 fn decision(is_approval: bool) -> &'static str {
     if is_approval { "approve" } else { "reject" }
-}
-
-impl Json for Review {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "curbi_log": FORMAT,
-            "kind": Kind::Review,
-            "logged_at": time_text(self.logged_at),
-            "entry": self.entry as f64,
-            "decision": decision(self.is_approval),
-            "by": self.by,
-            "note": self.note,
-            "operation": self.operation,
-            "subject": self.subject,
-            "arguments": Verbatim(&self.arguments),
-            "repeat_digest": self.deed.arguments,
-            "under": Each(&self.deed.parts),
-            "labels": Each(&self.labels),
-        });
-    }
-}
-
-impl Json for Part {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "operation": self.operation, "once_per": self.once_per, "answers": self.answers });
-    }
-}
-
-impl fmt::Display for Review {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let told = fmt::from_fn(|f| {
-            let verb = if self.is_approval { "APPROVED" } else { "REJECTED" };
-            let action = action(&self.operation, &self.subject, &self.arguments);
-            write!(f, "#{} {} {verb} {action} by {}", self.entry, shown(self.logged_at), self.by)?;
-            self.note.iter().try_for_each(|note| write!(f, ": {note}"))?;
-            self.labels
-                .iter()
-                .try_for_each(|label| write!(f, "; {} is {}", label.question, label.label))
-        });
-        Printable(told).fmt(f)
-    }
 }

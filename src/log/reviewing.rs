@@ -2,14 +2,16 @@
 
 use smol_str::SmolStr;
 
-use super::chain::{Draft, Link, entries_of};
+use super::chain::{Draft, Link};
 use super::labels::check_label;
 use super::ledger::{self, Known};
+use super::line::one_line;
 use super::plans::Plans;
 use super::signal::Call;
 use super::store::Store;
-use super::{BadLabel, Entry, FaultKind, Log, LogError, Refusal, Review, Reviewer, one_line};
+use super::{BadLabel, Entry, FaultKind, Log, LogError, Refusal, Review, Reviewer};
 use crate::gate::{Action, Arguments, Logged, Permit, Resolution, Ruling};
+use crate::json::Verbatim;
 
 /// How many holds [`Log::pending`] fetches at a time.
 const PAGE: usize = 256;
@@ -50,13 +52,7 @@ impl Log {
     }
 
     fn page(&self, after: u64, limit: usize) -> Call<Vec<Entry>> {
-        self.call(move |store| {
-            store
-                .holds(after.saturating_add(1), limit)?
-                .iter()
-                .map(|line| read_hold(line))
-                .collect()
-        })
+        self.call(move |store| holds_from(store, after.saturating_add(1), limit))
     }
 
     /// The hold with this number, if it awaits a review.
@@ -171,36 +167,31 @@ fn record(
     if let Some(part) = claim.and_then(|claim| claim.difference(&ruling)) {
         return Err(Refusal::OtherAction { entry, part }.into());
     }
-    let review = Review::new(&hold, grounds.deed(&hold), claim.is_some(), reviewer);
-    for (index, label) in review.labels().iter().enumerate() {
+    let line = one_line(&reviewer.line(&hold, &grounds.deed(&hold), claim.is_some()));
+    let review = Review::read(line.as_bytes()).map_err(FaultKind::Unreadable)?;
+    for (index, label) in review.labels.iter().enumerate() {
         check_label(&hold, label).map_err(|fault| BadLabel { index, fault })?;
     }
     ledger::append_if(
         store,
         Known::prefixes_for(&review),
         |known| known.check_review(&review, hold.earlier_permit()),
-        &Draft::new(&review),
+        &Draft::new(&Verbatim(&line)),
         |effects, entries| effects.add_review(&review, entries),
     )??;
     Ok((ruling, review))
 }
 
 fn permit<A>(action: A, ruling: Ruling, review: &Review) -> Permit<A> {
-    Permit::approved(
-        action,
-        ruling,
-        Resolution::approval(review.by(), review.logged_at(), one_line(review)),
-    )
+    let approval = Resolution::approval(&review.by, review.logged_at, review.as_json().into());
+    Permit::approved(action, ruling, approval)
 }
 
 fn find_hold(store: &mut dyn Store, entry: u64) -> Result<Entry, LogError> {
-    if let Some(line) = store.holds(entry, 1)?.pop().filter(|line| entries_of(line) == Some(entry))
-    {
-        return read_hold(&line);
+    if let Some(hold) = holds_from(store, entry, 1)?.pop_if(|hold| hold.number() == entry) {
+        return Ok(hold);
     }
-    let key = ledger::review_of(entry);
-    let (entries, reviews) =
-        ledger::look_up(store, key.clone(), |entries, known| (entries, known.count(&key)))?;
+    let (entries, reviews) = ledger::count(store, ledger::review_of(entry))?;
     Err(LogError::Refused(match reviews {
         0 if (1..=entries).contains(&entry) => Refusal::NotPending { entry },
         0 => Refusal::NoSuchEntry { entry, entries },
@@ -209,7 +200,9 @@ fn find_hold(store: &mut dyn Store, entry: u64) -> Result<Entry, LogError> {
 }
 
 /// An approval rests on the store's copy of the line, so that must match its hash.
-fn read_hold(line: &[u8]) -> Result<Entry, LogError> {
-    let number = Link::of(line)?.after.entries;
-    Ok(Entry::read(line, number).map_err(FaultKind::Unreadable)?)
+fn holds_from(store: &mut dyn Store, first: u64, limit: usize) -> Result<Vec<Entry>, LogError> {
+    let read = |line: &Vec<u8>| {
+        Ok(Entry::read(line, Link::of(line)?.after.entries).map_err(FaultKind::Unreadable)?)
+    };
+    store.holds(first, limit)?.iter().map(read).collect()
 }

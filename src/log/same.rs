@@ -7,9 +7,10 @@
 use sha2::{Digest as _, Sha256};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
+use time::OffsetDateTime;
 
 use super::store::Key;
-use crate::gate::{GuardRuling, OncePer, Plan, Ruling, Timestamp};
+use crate::gate::{GuardRuling, OncePer, Plan, Ruling};
 use crate::json::Digest;
 use crate::record::Record;
 
@@ -133,8 +134,7 @@ impl Deed {
 /// spelling of its time makes them other exchanges.
 fn answers_digest<'r>(records: impl Iterator<Item = &'r Record>) -> Digest {
     let exchange = |record: &Record| {
-        let received = record.received_at().and_then(|time| time.parse::<Timestamp>().ok());
-        let nanos = received.map_or(0, |time| time.instant().unix_timestamp_nanos());
+        let nanos = record.received_instant().map_or(0, OffsetDateTime::unix_timestamp_nanos);
         (record.request_digest(), record.response_digest(), nanos)
     };
     let mut exchanges: SmallVec<[_; 2]> = records.map(exchange).collect();

@@ -1,8 +1,9 @@
 //! The sheet on which drawn verdicts are labelled.
 
-use super::{Entry, one_line};
+use super::Entry;
+use super::line::{object, one_line};
 use crate::gate::Timestamp;
-use crate::json::{Each, Json, Writer, members};
+use crate::json::Each;
 
 /// Verdicts that await their labels, in the log's order. It does not show the model's answers, which
 /// would sway whoever labels.
@@ -28,13 +29,11 @@ pub struct SheetRow {
 }
 
 impl Sheet {
-    pub(super) fn new(rows: Vec<SheetRow>) -> Self {
-        Self { rows }
-    }
-
     /// An array of `{"entry", "question", "subject", "now"}`.
     pub fn to_json(&self) -> String {
-        one_line(&Each(&self.rows))
+        one_line(&Each(self.rows.iter().map(|SheetRow { entry, question, subject, now }| {
+            object!({ "entry": entry, "question": question, "subject": subject, "now": now.as_str() })
+        })))
     }
 }
 
@@ -42,16 +41,5 @@ impl SheetRow {
     pub(super) fn blank(entry: &Entry, question: &str) -> Self {
         let (subject, now) = (entry.subject().into(), entry.now.clone());
         Self { entry: entry.number(), question: question.into(), subject, now }
-    }
-}
-
-impl Json for SheetRow {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "entry": self.entry as f64,
-            "question": self.question,
-            "subject": self.subject,
-            "now": self.now.as_str(),
-        });
     }
 }

@@ -3,16 +3,12 @@
 //! A line has one spelling, and a quote inside a string is escaped. So a search for a quoted key
 //! finds only keys. Those that a host can choose all come after the `decisions`.
 
-#![cfg_attr(not(feature = "calibrate"), allow(dead_code, reason = "the monitor reads the rest"))]
-
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use memchr::memmem::{Finder, FinderRev};
 
-use super::chain::entries_of;
-use super::{Entry, LogError, Reader};
-use crate::json::ReadError;
+use super::VerdictLine;
 
 macro_rules! after {
     ($text:expr, $key:literal) => {{
@@ -22,69 +18,38 @@ macro_rules! after {
     }};
 }
 
-/// A verdict's line, of which only what is asked for is read.
-pub(crate) struct VerdictLine<'l> {
-    reader: &'l Reader<'l>,
-    number: u64,
-    /// From the first guard on.
-    decisions: &'l [u8],
-}
-
-/// One of its `decisions`.
+/// One of a verdict's `decisions`.
 pub(crate) struct GuardLine<'l> {
     question: &'l [u8],
     outcome: &'l [u8],
     selected: &'l [u8],
     findings: &'l [u8],
     policy_digest: &'l [u8],
-    record_digests: &'l [u8],
 }
 
 impl<'l> VerdictLine<'l> {
-    /// The line that `reader` has read last.
-    pub(super) fn new(reader: &'l Reader<'l>) -> Result<Self, LogError> {
-        let read = || {
-            let decisions = after!(reader.line(), r#","decisions":["#)?;
-            Some(Self { reader, number: entries_of(reader.line())?, decisions })
-        };
-        read().ok_or_else(|| reader.unreadable(ReadError::Member("decisions")))
-    }
-
-    pub(crate) fn number(&self) -> u64 {
-        self.number
-    }
-
     /// Whether the ledger named an earlier permit or rejection of the same thing.
     pub(crate) fn is_repeat(&self) -> bool {
         static CLOSING: LazyLock<FinderRev<'_>> =
             LazyLock::new(|| FinderRev::new(r#","permitted":"#));
-        let closing = CLOSING.rfind(self.decisions).and_then(|at| self.decisions.get(at..));
+        let line = self.reader.line();
+        let closing = CLOSING.rfind(line).and_then(|at| line.get(at..));
         closing.is_some_and(|closing| after!(closing, r#","earlier_"#).is_some())
     }
 
     pub(crate) fn guards(&self) -> impl Iterator<Item = GuardLine<'l>> + use<'l> {
-        let mut rest = self.decisions;
+        let mut rest = after!(self.reader.line(), r#","decisions":["#).unwrap_or_default();
         std::iter::from_fn(move || {
             let question = rest.strip_prefix(br#"{"question":"#)?;
             let outcome = after!(question, r#","outcome":"#)?;
             let selected = after!(outcome, r#","selected":"#)?;
             let findings = after!(selected, r#","findings":["#)?;
             let policy_digest = after!(findings, r#","policy_digest":"#)?;
-            let record_digests = after!(policy_digest, r#","record_digests":["#)?;
             // A receipt's own digest is its last member.
-            let end = after!(after!(record_digests, r#","receipt_digest":"#)?, "}}")?;
+            let end = after!(after!(policy_digest, r#","receipt_digest":"#)?, "}}")?;
             rest = end.strip_prefix(b",").unwrap_or(end);
-            Some(GuardLine { question, outcome, selected, findings, policy_digest, record_digests })
+            Some(GuardLine { question, outcome, selected, findings, policy_digest })
         })
-    }
-
-    pub(crate) fn parse(&self) -> Result<Entry, LogError> {
-        Entry::read(self.reader.line(), self.number).map_err(|error| self.unreadable(error))
-    }
-
-    /// The error for something in this line that cannot be read.
-    pub(crate) fn unreadable(&self, error: ReadError) -> LogError {
-        self.reader.unreadable(error)
     }
 }
 
@@ -100,11 +65,6 @@ impl<'l> GuardLine<'l> {
     /// Whether it acted, and for this operation.
     pub(crate) fn allows(&self) -> bool {
         self.outcome.starts_with(br#""act""#) && self.findings.starts_with(b"]")
-    }
-
-    /// Whether a usable exchange answered its question.
-    pub(crate) fn is_answered(&self) -> bool {
-        !self.record_digests.starts_with(b"]")
     }
 
     /// The digest of its decision, as text, which is quicker to compare than to parse.

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 use super::labels::options;
-use super::{Entry, Label, Labels, Log, LogError, Sheet};
+use super::{Entry, Label, Log, LogError, Sheet};
 use crate::data::{self, Cell, Row, Schema, parse_time, respelled};
 use crate::text::{Printable, shortened};
 
@@ -85,7 +85,8 @@ struct Filled {
 }
 
 impl Log {
-    /// [`label`](Self::label) from a sheet as a spreadsheet saves it, or from JSON lines.
+    /// [`label`](Self::label) from a sheet as a spreadsheet saves it, or from JSON lines. Returns
+    /// how many labels it has stored.
     ///
     /// It reads `entry`, `question` and `label`, and passes over a row whose label is empty. `subject`
     /// and `now` are checked if they are there. Letter case is ignored where that is unambiguous.
@@ -93,11 +94,7 @@ impl Log {
     /// # Errors
     ///
     /// [`LogError::Sheet`], which names the first wrong row. Otherwise why the log cannot be read or written.
-    pub fn label_from(
-        &self,
-        sheet: data::Source,
-        archives: &[PathBuf],
-    ) -> Result<Labels, LogError> {
+    pub fn label_from(&self, sheet: data::Source, archives: &[PathBuf]) -> Result<usize, LogError> {
         let wrong = |error: data::Error| LogError::Sheet(error.into());
         let rows = data::rows(sheet, &SCHEMA, |row| Filled::read(&row)).map_err(wrong)?;
         let filled =

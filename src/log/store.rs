@@ -34,19 +34,6 @@ pub(super) trait Store {
 /// At most 64 bytes, of any value. Keys sort as their bytes do.
 pub(super) type Key = SmallVec<[u8; 64]>;
 
-/// The first key after all those that start with `prefix`, which starts with an ASCII letter.
-#[cfg(feature = "postgres")]
-pub(super) fn end_of(prefix: &[u8]) -> Key {
-    let mut end = Key::from_slice(prefix);
-    while let Some(last) = end.pop() {
-        if let Some(next) = last.checked_add(1) {
-            end.push(next);
-            break;
-        }
-    }
-    end
-}
-
 /// Two numbers that the ledger keeps under a key. A later mark replaces an earlier one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Mark {

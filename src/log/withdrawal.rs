@@ -1,30 +1,22 @@
 //! Taking a decision out of service, for every gate that writes to a log.
 
-use std::fmt;
-
 use time::OffsetDateTime;
 
-use super::chain::{Draft, FORMAT, Kind};
-use super::event::{count, logged_at, shown, time_text};
+use super::chain::Draft;
+use super::line::{count, instant, new_line, read_members};
 use super::{Log, LogError, ledger};
 use crate::gate::{Gate, Timestamp};
-use crate::json::{Digest, Json, ReadError, Stored, Value, Writer, members};
-use crate::text::Printable;
+use crate::json::{ReadError, Value};
 
 /// The record that a decision's calibration no longer holds.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Withdrawal {
-    /// When it was logged, by the writer's clock.
-    pub logged_at: OffsetDateTime,
+#[derive(Debug, Clone)]
+pub(crate) struct Withdrawal {
     /// The decision's id.
-    pub question: String,
-    /// The digest of the decision as it then was, as in its receipts.
-    pub policy_digest: Digest,
+    pub(crate) question: String,
     /// Only a calibration that was measured after this time lifts it.
-    pub at: OffsetDateTime,
+    pub(crate) at: OffsetDateTime,
     /// The number of the last verdict before it.
-    pub after: u64,
+    pub(crate) after: u64,
 }
 
 impl Log {
@@ -48,22 +40,21 @@ impl Log {
         let decision = decision.ok_or_else(|| LogError::UnknownDecision(question.into()))?;
         // A calibration may be dated a little ahead, and must not lift its own withdrawal.
         let measured_at = decision.calibration.as_ref().map(|made| made.measured_at.instant());
-        let withdrawal = Withdrawal {
-            logged_at: OffsetDateTime::now_utc(),
-            question: question.into(),
-            policy_digest: decision.digest,
-            at: measured_at.map_or(now, |made| made.max(now)),
-            // Its seal says that, so it is known only when it is read.
-            after: 0,
-        };
-        time_text(withdrawal.at).parse::<Timestamp>().map_err(|_| LogError::Time)?;
+        let at = measured_at.map_or(now, |made| made.max(now));
+        let (time, policy_digest) = (Timestamp::from(at), decision.digest);
+        time.as_str().parse::<Timestamp>().map_err(|_| LogError::Time)?;
+        let draft = Draft::new(&new_line!(Withdrawal, {
+            "question": question,
+            "policy_digest": policy_digest,
+            "at": time.as_str(),
+        }));
         let appended = self.call(move |store| {
             ledger::append_if(
                 store,
                 vec![ledger::withdrawals()],
                 |known| if known.is_withdrawn(&decision) { Err(()) } else { Ok(()) },
-                &Draft::new(&withdrawal),
-                |effects, entries| effects.add_withdrawal(&withdrawal, entries),
+                &draft,
+                |effects, after| effects.add_withdrawal(&decision.id, at, after),
             )
         });
         Ok(appended.wait()?.is_ok())
@@ -71,38 +62,13 @@ impl Log {
 }
 
 impl Withdrawal {
-    pub(super) fn read(stored: Stored<'_>) -> Result<Self, ReadError> {
-        Ok(Self {
-            after: stored.required("entries", count)?,
-            logged_at: logged_at(stored)?,
-            question: stored.required("question", Value::parsed)?,
-            policy_digest: stored.required("policy_digest", Value::parsed)?,
-            at: stored.required("at", Value::parsed::<Timestamp>)?.instant(),
+    pub(super) fn read(line: &[u8]) -> Result<Self, ReadError> {
+        read_members(line, |stored| {
+            Ok(Self {
+                question: stored.required("question", Value::parsed)?,
+                at: stored.required("at", instant)?,
+                after: stored.required("entries", count)?,
+            })
         })
-    }
-
-    pub(super) fn millis(&self) -> i64 {
-        self.at.unix_timestamp() * 1000 + i64::from(self.at.millisecond())
-    }
-}
-
-impl Json for Withdrawal {
-    fn write(&self, out: &mut Writer) {
-        members!(out, {
-            "curbi_log": FORMAT,
-            "kind": Kind::Withdrawal,
-            "logged_at": time_text(self.logged_at),
-            "question": self.question,
-            "policy_digest": self.policy_digest,
-            "at": time_text(self.at),
-        });
-    }
-}
-
-impl fmt::Display for Withdrawal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (logged_at, question, at) =
-            (shown(self.logged_at), Printable(&self.question), shown(self.at));
-        write!(f, "{logged_at} WITHDREW {question}, until a calibration is measured after {at}")
     }
 }

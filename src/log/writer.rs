@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use time::OffsetDateTime;
@@ -13,7 +13,7 @@ use super::queue::Queue;
 use super::signal::{Call, Signal};
 use super::store::Store;
 use super::worker::Worker;
-use super::{History, LogError, Pending};
+use super::{LogError, Pending};
 use crate::gate::{Action, Exchange, Gate, Verdict};
 
 /// Authorizes through a gate, permits each action once, and gives a verdict only once its entry is
@@ -25,7 +25,7 @@ use crate::gate::{Action, Exchange, Gate, Verdict};
 /// [module's page](super) has an example.
 #[derive(Clone)]
 pub struct Log {
-    location: Arc<Location>,
+    pub(super) location: Arc<Location>,
     on_torn: OnTorn,
     worker: Arc<Worker>,
 }
@@ -178,14 +178,6 @@ impl Log {
             Err(error) => signal.send(Err(error)),
         }
         call
-    }
-
-    pub(super) fn location(&self) -> &Location {
-        &self.location
-    }
-
-    pub(super) fn history(&self, archives: &[PathBuf]) -> Result<History, LogError> {
-        History::at(self.location().clone(), archives, |_| {})
     }
 
     fn queue(&self) -> Result<&Queue, LogError> {

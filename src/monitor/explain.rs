@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Monitor, WatchedDecision, WatchedOperation};
+use super::sequence::Sequence;
+use super::watch::{Monitor, WatchedDecision, WatchedOperation};
 use crate::data::wording::{chosen_percent, counted, listed, number, percent};
 use crate::text::Printable;
 
@@ -10,7 +11,7 @@ impl Monitor {
     /// The one sentence that a manager needs.
     pub(crate) fn verdict(&self) -> String {
         let broken = self.decisions().iter().flat_map(|decision| {
-            let operations = decision.operations.iter().filter(|it| it.alarm().is_some());
+            let operations = decision.operations.iter().filter(|it| it.has_alarm());
             operations.map(move |WatchedOperation { operation, .. }| {
                 format!(
                     "{operation} by {} ({})",
@@ -20,7 +21,7 @@ impl Monitor {
             })
         });
         let operations = self.decisions().iter().flat_map(|decision| &decision.operations);
-        match operations.map(|operation| operation.all.labelled()).sum() {
+        match operations.map(|operation| operation.all.labelled).sum() {
             _ if self.has_alarm() => format!(
                 "Alarm: the answers that authorize {} are right less often than was certified.",
                 listed(broken)
@@ -45,7 +46,7 @@ impl Monitor {
 impl WatchedDecision {
     fn notes(&self) -> impl Iterator<Item = String> {
         let question = &self.question;
-        let has_answers = self.operations.iter().any(|operation| operation.all.answers() > 0);
+        let has_answers = self.operations.iter().any(|operation| operation.all.answers > 0);
         let notes = [
             self.withdrawn.then(|| {
                 format!(
@@ -99,12 +100,11 @@ impl fmt::Display for Monitor {
                     write!(f, ": {accuracy} right")?;
                 }
                 for (name, sequence) in [("drawn", &operation.drawn), ("all", &operation.all)] {
-                    let [labelled, wrong] = [sequence.labelled(), sequence.wrong()].map(number);
-                    let answers = counted(sequence.answers(), "answer");
+                    let [labelled, wrong] = [sequence.labelled, sequence.wrong].map(number);
+                    let answers = counted(sequence.answers, "answer");
                     write!(f, "\n    {name:5}  {answers}, {labelled} labelled, {wrong} wrong; ")?;
-                    let (evidence, limit) =
-                        (sequence.detector.evidence(), sequence.detector.limit());
-                    match sequence.alarm() {
+                    let Sequence { evidence, limit, .. } = sequence;
+                    match &sequence.alarm_at {
                         Some(alarm) => write!(f, "alarm at entry {} ({})", alarm.entry, alarm.now)?,
                         None => write!(f, "evidence {evidence:.2}, alarm at {limit:.0}")?,
                     }

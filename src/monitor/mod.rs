@@ -15,7 +15,7 @@ mod sequence;
 mod watch;
 
 pub use detector::Detector;
+#[cfg(all(feature = "log", feature = "eval"))]
+pub(crate) use watch::WatchedOperation;
 #[cfg(feature = "log")]
-pub use sequence::{Alarm, Sequence};
-#[cfg(feature = "log")]
-pub use watch::{Error, Monitor, WatchedDecision, WatchedOperation};
+pub use watch::{Error, Monitor, WatchedDecision};

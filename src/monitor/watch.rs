@@ -6,12 +6,13 @@ use serde::Serialize;
 use smol_str::SmolStr;
 use time::OffsetDateTime;
 
-use super::{Alarm, Sequence};
+use super::sequence::Sequence;
 use crate::calibrate::Target;
 use crate::gate::Gate;
 use crate::json::Digest;
 use crate::log::{History, Log, LogError, VerdictLine};
 use crate::policy::{Decision, Millis};
+use crate::stats::Tally;
 
 /// The chance that a decision which keeps its promise ever raises an alarm.
 const RISK: f64 = 0.05;
@@ -49,23 +50,21 @@ pub struct WatchedDecision {
     /// How many of those have no label yet.
     pub labels_owed: usize,
     /// In the policy's order.
-    pub operations: Vec<WatchedOperation>,
+    pub(crate) operations: Vec<WatchedOperation>,
 }
 
 /// The answers that authorized one operation.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct WatchedOperation {
-    /// The operation.
-    pub operation: String,
+pub(crate) struct WatchedOperation {
+    pub(crate) operation: String,
     /// The share of right answers among those that were drawn and labelled.
-    pub accuracy: Option<f64>,
+    pub(crate) accuracy: Option<f64>,
     /// Wilson's 95% interval for that share.
-    pub interval: Option<(f64, f64)>,
+    pub(super) interval: Option<(f64, f64)>,
     /// Those that were drawn.
-    pub drawn: Sequence,
+    pub(crate) drawn: Sequence,
     /// All of them, where complaints alone can raise the alarm.
-    pub all: Sequence,
+    pub(crate) all: Sequence,
 }
 
 /// Why nothing could be watched.
@@ -147,9 +146,8 @@ impl Monitor {
 }
 
 impl WatchedOperation {
-    /// The earlier alarm of its two sequences.
-    pub fn alarm(&self) -> Option<&Alarm> {
-        self.drawn.alarm().into_iter().chain(self.all.alarm()).min_by_key(|alarm| alarm.entry)
+    pub(crate) fn has_alarm(&self) -> bool {
+        self.drawn.alarm_at.is_some() || self.all.alarm_at.is_some()
     }
 }
 
@@ -216,9 +214,10 @@ impl<'g> Watch<'g> {
     fn finish(self) -> WatchedDecision {
         let mut found = self.found;
         for operation in &mut found.operations {
-            operation.accuracy = operation.drawn.right.share();
-            operation.interval = operation.drawn.right.interval();
-            found.alarm |= operation.alarm().is_some();
+            let Sequence { labelled, wrong, .. } = operation.drawn;
+            let right = Tally { yes: labelled - wrong, count: labelled };
+            (operation.accuracy, operation.interval) = (right.share(), right.interval());
+            found.alarm |= operation.has_alarm();
         }
         found
     }

@@ -147,9 +147,10 @@ fn complaints_alone_raise_the_alarm_where_the_test_does() {
         detector.has_alarm()
     });
     let watched = Monitor::read(&desk.history(), &desk.gate).unwrap();
-    let operation = &watched.decisions()[0].operations[0];
-    assert!(watched.has_alarm() && operation.drawn.alarm().is_none());
-    assert_eq!(operation.alarm().map(|alarm| alarm.entry), expected);
+    assert!(watched.has_alarm() && watched.decisions()[0].alarm);
+    let operation = &json!(watched)["decisions"][0]["operations"][0];
+    let entries = ["drawn", "all"].map(|it| operation[it]["alarm_at"]["entry"].as_u64());
+    assert_eq!(entries, [None, expected]);
 
     monitor(&desk, "--html page.html", 1);
     let page = desk.folder.text("page.html");
@@ -198,7 +199,7 @@ fn a_drift_is_caught_and_withdrawn_under_a_running_stream_until_it_is_renewed() 
     for _ in 0..2 {
         assert_has(&monitor(&desk, "--withdraw", 1).stdout, "q is withdrawn");
     }
-    assert_eq!(desk.history().withdrawals().len(), 1);
+    assert_eq!(desk.folder.text("log.jsonl").matches(r#""kind":"withdrawal""#).count(), 1);
     assert_eq!(next(&desk, "B-2"), "ask_person");
 
     let calibrate = "calibrate log.jsonl --accuracy 0.95 --policy policy.json --write --now 2027-01-03T00:00:00Z";

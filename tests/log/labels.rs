@@ -219,7 +219,9 @@ fn a_withdrawal_holds_permits_until_a_later_calibration(desk: &Desk) {
     };
     let dates = ["2027-01-01", "2027-01-02T09:00:00Z", "2027-01-02T09:00:00.001Z"];
     assert_eq!(dates.map(permitted_after), [false, false, true].map(Value::from));
-    assert_eq!(history(desk).withdrawals().iter().map(|it| it.after).collect::<Vec<_>>(), [1]);
+    let told = "WITHDREW fraud, until a calibration is measured after 2027-01-02T09:00:00Z";
+    let story = stdout(&desk.curbi("log show LOG"));
+    assert!(story.lines().enumerate().all(|(index, line)| line.ends_with(told) == (index == 1)));
     desk.assert_replays();
 }
 

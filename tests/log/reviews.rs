@@ -244,7 +244,7 @@ fn a_task_awaits_its_review(desk: &Desk) {
             tokio::spawn(log.approve_async(1, SimpleAction::new("refund", "A-1"), &dana));
         let rejection = tokio::spawn(log.reject_async(2, &dana));
         assert_eq!(approval.await.unwrap().unwrap().action().subject(), "A-1");
-        assert_eq!(rejection.await.unwrap().unwrap().note(), Some("seen"));
+        assert_eq!(rejection.await.unwrap().unwrap().note.as_deref(), Some("seen"));
         let pending = tokio::spawn(log.pending_async(0, 10)).await.unwrap().unwrap();
         assert!(pending.iter().map(Entry::subject).eq(["A-3"]));
     });

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use assert_cmd::assert::Assert;
 use curbi_decisions::Gate;
-use curbi_decisions::log::is_url;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -150,7 +149,7 @@ impl Desk {
 
     /// The log, for the library.
     pub fn location(&self) -> PathBuf {
-        if is_url(&self.log) { self.log.clone().into() } else { self.path(&self.log) }
+        if self.log.contains("://") { self.log.clone().into() } else { self.path(&self.log) }
     }
 
     pub fn change_policy(&self, change: impl FnOnce(&mut Value)) {

@@ -31,9 +31,7 @@ impl Traffic {
         let (question, labels) = (&contract.decision.name, LabelFinder::new(&contract.decision));
         let (mut items, mut lines, mut fault) = (Vec::new(), Vec::new(), None);
         let read = history.for_each_verdict(|line| {
-            let mut guards = line.guards();
-            let is_wanted =
-                guards.any(|guard| guard.question() == **question && guard.is_answered());
+            let is_wanted = line.guards().any(|guard| guard.question() == **question);
             if !is_wanted || line.is_repeat() || fault.is_some() {
                 return Ok(());
             }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::disk::{folder_of, resolved};
 use super::locked::{last_line, whole_batches};
+use crate::log::archive::Rotated;
 use crate::log::chain::{Kind, Link};
-use crate::log::event::Rotated;
 use crate::log::{Head, LogError, Source};
 
 /// No rotation's line is longer.

@@ -40,7 +40,7 @@ impl Default for Place {
 
 impl<'p> Locked<'p> {
     /// Waits for the lock. `on_torn` is told where a torn last line was put.
-    pub(super) fn open(path: &'p Path, on_torn: &mut dyn FnMut(&Path)) -> Result<Self, LogError> {
+    pub(super) fn open(path: &'p Path, on_torn: impl FnOnce(&Path)) -> Result<Self, LogError> {
         let (handle, lock) = lock(path)?;
         let mut locked = Self { path, handle, _lock: lock, end: Place::default(), last: None };
         locked.find_head(on_torn)?;
@@ -132,7 +132,7 @@ impl<'p> Locked<'p> {
         self.file().sync_data().map_err(LogError::io("sync", self.path))
     }
 
-    fn find_head(&mut self, on_torn: &mut dyn FnMut(&Path)) -> Result<(), LogError> {
+    fn find_head(&mut self, on_torn: impl FnOnce(&Path)) -> Result<(), LogError> {
         let (file, failed) = (self.handle.as_file(), LogError::io("read", self.path));
         let length = file.metadata().map_err(failed)?.len();
         if !MAGIC.starts_with(&read(file, 0..length.min(MAGIC.len() as u64)).map_err(failed)?) {
@@ -157,7 +157,7 @@ impl<'p> Locked<'p> {
     }
 
     /// Deals with the bytes after the last line feed.
-    fn mend(&mut self, length: u64, on_torn: &mut dyn FnMut(&Path)) -> io::Result<()> {
+    fn mend(&mut self, length: u64, on_torn: impl FnOnce(&Path)) -> io::Result<()> {
         let mut line = read(self.file(), self.end.offset..length)?;
         line.push(b'\n');
         // An entry that lacks only its line feed may have been answered, and then lost it to an editor.

@@ -58,7 +58,7 @@ impl Store for FileStore {
         prefixes: &[Key],
         decide: &mut dyn FnMut(Head, Marks) -> Change,
     ) -> Result<(), LogError> {
-        let mut log = Locked::open(&self.path, &mut |aside| (self.on_torn)(aside))?;
+        let mut log = Locked::open(&self.path, &*self.on_torn)?;
         let marks = with_index(&log, &mut self.tail, |index, tail| tail.marks(index, prefixes))?;
         let change = decide(log.head(), marks);
         if !change.lines.is_empty() {
@@ -69,7 +69,7 @@ impl Store for FileStore {
     }
 
     fn holds(&mut self, first: u64, limit: usize) -> Result<Vec<Vec<u8>>, LogError> {
-        let log = Locked::open(&self.path, &mut |aside| (self.on_torn)(aside))?;
+        let log = Locked::open(&self.path, &*self.on_torn)?;
         with_index(&log, &mut self.tail, |index, tail| tail.holds(index, first, limit))
     }
 }
@@ -78,7 +78,7 @@ impl Drop for FileStore {
     /// Spares the next process a long tail. Should this fail, it merely has more to read.
     fn drop(&mut self) {
         if self.tail.is_long() && self.path.exists() {
-            let _ = Locked::open(&self.path, &mut |aside| (self.on_torn)(aside)).and_then(|log| {
+            let _ = Locked::open(&self.path, &*self.on_torn).and_then(|log| {
                 with_index(&log, &mut self.tail, |index, tail| tail.save(index, &log))
             });
         }

@@ -7,7 +7,8 @@ use super::disk::resolved;
 use super::index::{Index, IndexError};
 use super::locked::{Locked, Place};
 use super::tail::MOST_BYTES;
-use crate::log::event::Forgetting;
+use crate::log::archive::Forgetting;
+use crate::log::chain::Kind;
 use crate::log::location::Location;
 use crate::log::store::{Change, Effects};
 use crate::log::{LogError, Reader, Source, Verified};
@@ -35,7 +36,7 @@ pub enum Archives<'p> {
 pub fn rebuild_index(
     log: impl AsRef<Path>,
     archives: Archives<'_>,
-    mut on_torn: impl FnMut(&Path),
+    on_torn: impl FnOnce(&Path),
 ) -> Result<Verified, LogError> {
     let log = Location::parse(log.as_ref())?;
     #[cfg(feature = "postgres")]
@@ -43,7 +44,7 @@ pub fn rebuild_index(
         return crate::log::postgres::rebuild_index(url);
     }
     let log = resolved(log.rotated_file()?)?;
-    let mut log = Locked::open(&log, &mut on_torn)?;
+    let mut log = Locked::open(&log, on_torn)?;
     let named = match archives {
         Archives::All(named) => return rebuild(&log, needed(&log, named)?),
         Archives::Only(named) => named,
@@ -56,7 +57,7 @@ pub fn rebuild_index(
     // The record comes first, so that no index forgets without one.
     if let Some(through) = forgotten {
         let mut change = Change::after(log.head());
-        change.append(&Forgetting::new(through).draft(), b"");
+        change.append(&Forgetting { through }.draft(), b"");
         log.append(&change.lines, change.head)?;
     }
     rebuild(&log, sources)
@@ -74,7 +75,7 @@ fn needed<'r>(log: &Locked<'_>, named: &[PathBuf]) -> Result<Vec<Source<'r>>, Lo
     let mut walk = Walk::new(log.path(), log.start()?, named)?;
     let (mut oldest, mut forgotten) = (log.source_from(0)?, None);
     while let Some(start) = &walk.start {
-        forgotten = forgotten.max(Forgetting::furthest_in(oldest)?);
+        forgotten = forgotten.max(forgotten_in(oldest)?);
         let is_forgotten = forgotten >= Some(start.after.entries);
         let missing =
             (start.rotated.is_needed && !is_forgotten).then(|| LogError::MissingArchive {
@@ -91,6 +92,17 @@ fn needed<'r>(log: &Locked<'_>, named: &[PathBuf]) -> Result<Vec<Source<'r>>, Lo
         }
     }
     walk.finish()
+}
+
+/// The last entry that any line of `file` says is forgotten. The chain is not checked.
+fn forgotten_in(file: Source<'_>) -> Result<Option<u64>, LogError> {
+    let (mut lines, mut line, mut furthest) = (file.open()?, Vec::new(), None);
+    while lines.read(&mut line)? {
+        if matches!(Kind::of(&line), Some((_, Kind::Forgetting))) {
+            furthest = furthest.max(Forgetting::read(&line).ok().map(|read| read.through));
+        }
+    }
+    Ok(furthest)
 }
 
 fn rebuild(log: &Locked<'_>, mut sources: Vec<Source<'_>>) -> Result<Verified, LogError> {

@@ -8,7 +8,7 @@ use super::disk::{copy_access, folder_of, next_to, replace, resolved, sync_folde
 use super::locked::Locked;
 use super::tail::Tail;
 use super::with_index;
-use crate::log::event::Rotated;
+use crate::log::archive::Rotated;
 use crate::log::location::Location;
 use crate::log::store::Change;
 use crate::log::{Head, LogError};
@@ -36,7 +36,7 @@ pub fn rotate(log: impl AsRef<Path>, archive: impl AsRef<Path>) -> Result<Rotati
     let log = &resolved(Location::parse(log.as_ref())?.rotated_file()?)?;
     let archive = archive.as_ref();
     let mut set_aside = None;
-    let old = Locked::open(log, &mut |aside| set_aside = Some(aside.into()))?;
+    let old = Locked::open(log, |aside| set_aside = Some(aside.into()))?;
     old.sync()?;
 
     let mut first = Change::after(old.head());

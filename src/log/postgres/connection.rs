@@ -5,7 +5,8 @@ use std::time::Duration;
 use tokio::runtime::{self, Runtime};
 use tokio::task::{self, JoinHandle};
 use tokio::time::timeout;
-use tokio_postgres::{Client, Error};
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Error, Row};
 
 use super::Url;
 use super::failure::Failure;
@@ -43,6 +44,14 @@ impl Connection {
         request: impl AsyncFnOnce(&Client) -> Result<T, Error>,
     ) -> Result<T, Failure> {
         self.driver.wait(request(&self.client))
+    }
+
+    pub(super) fn query(
+        &self,
+        query: &str,
+        parameters: &[(&(dyn ToSql + Sync), Type)],
+    ) -> Result<Vec<Row>, Failure> {
+        self.ask(async |client| client.query_typed(query, parameters).await)
     }
 
     pub(super) fn run(&self, statements: &str) -> Result<(), Failure> {

@@ -12,7 +12,8 @@ mod tables;
 mod tls;
 mod url;
 
-pub(super) use load::{import, rebuild_index};
+pub(super) use load::rebuild_index;
+pub use load::{Imported, MissingArchives};
 pub(super) use read::source;
 pub(super) use store::PostgresStore;
 pub(super) use url::Url;

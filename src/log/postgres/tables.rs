@@ -10,7 +10,7 @@ use tokio_postgres::{Client, Error, Row};
 use super::Url;
 use super::connection::Connection;
 use super::failure::Failure;
-use crate::log::store::{Change, Key, Mark, Marks, end_of};
+use crate::log::store::{Change, Key, Mark, Marks};
 use crate::log::{FaultKind, Head, LogError};
 
 /// It must change whenever the tables or the ledger's keys do.
@@ -70,12 +70,12 @@ impl Tables {
              FROM {0}.log_head ORDER BY lines DESC LIMIT 1",
             self.schema
         );
-        match self.connection.ask(async |client| client.query_typed_opt(&query, &[]).await) {
+        match self.connection.query(&query, &[]) {
             Err(failure) if failure.code() == Some(&SqlState::UNDEFINED_TABLE) => {
                 Err(Failure::NoLog)
             }
-            row => {
-                let row = row?.ok_or_else(wrong_end)?;
+            rows => {
+                let row = rows?.pop().ok_or_else(wrong_end)?;
                 Ok((End::read(&row)?, row.try_get("last")?))
             }
         }
@@ -99,8 +99,7 @@ impl Tables {
         let query = "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'log_head') \
              FROM pg_namespace WHERE nspname = $1";
         let name = schema.trim_matches('"');
-        let found = connection
-            .ask(async |client| client.query_typed_opt(query, &[(&name, Type::TEXT)]).await)?;
+        let found = connection.query(query, &[(&name, Type::TEXT)])?.pop();
         // `IF NOT EXISTS` would need the right to make a schema even where it has been made for us.
         if found.is_none() {
             connection.run(&format!("CREATE SCHEMA {schema}"))?;
@@ -161,10 +160,7 @@ impl Tables {
              AND wait_event_type = 'Client' AND state_change < now() - $1 * interval '1 ms'",
             self.schema
         );
-        let idle = millis(idle);
-        self.connection
-            .ask(async |client| client.execute_typed(&query, &[(&idle, Type::INT8)]).await)
-            .map(drop)
+        self.connection.query(&query, &[(&millis(idle), Type::INT8)]).map(drop)
     }
 
     /// Appends within the open transaction, or else in one of its own. Returns whether the premise held.
@@ -247,7 +243,8 @@ impl Tables {
             "SELECT entry, line FROM {}.log_holds WHERE entry >= $1 ORDER BY entry LIMIT $2",
             self.schema
         );
-        let rows = self.between(&query, bigint(first), bigint(limit))?;
+        let (first, limit) = (bigint(first), bigint(limit));
+        let rows = self.connection.query(&query, &[(&first, Type::INT8), (&limit, Type::INT8)])?;
         rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
     }
 
@@ -265,16 +262,10 @@ impl Tables {
              ) page WHERE number <= $2 AND before < {PAGE_BYTES} ORDER BY number",
             self.schema
         );
-        for row in self.between(&query, after, last)? {
+        for row in self.connection.query(&query, &[(&after, Type::INT8), (&last, Type::INT8)])? {
             take(row.try_get(0)?, row.try_get(1)?);
         }
         Ok(())
-    }
-
-    fn between(&self, query: &str, first: i64, second: i64) -> Result<Vec<Row>, Failure> {
-        self.connection.ask(async |client| {
-            client.query_typed(query, &[(&first, Type::INT8), (&second, Type::INT8)]).await
-        })
     }
 }
 
@@ -329,7 +320,15 @@ pub(super) fn wrong_end() -> Failure {
 }
 
 fn ranges(prefixes: &[Key]) -> (Vec<&[u8]>, Vec<Vec<u8>>) {
-    prefixes.iter().map(|prefix| (prefix.as_slice(), end_of(prefix).to_vec())).collect()
+    prefixes.iter().map(|prefix| (prefix.as_slice(), end_of(prefix))).collect()
+}
+
+/// The first key after all those that start with `prefix`, which starts with an ASCII letter.
+fn end_of(prefix: &[u8]) -> Vec<u8> {
+    let mut end = prefix.to_vec();
+    while end.pop_if(|last| *last == u8::MAX).is_some() {}
+    end.last_mut().into_iter().for_each(|last| *last += 1);
+    end
 }
 
 fn millis(time: Duration) -> i64 {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use curbi_decisions::log::{Checkpoint, PrivateKey};
 use time::OffsetDateTime;
 
-use super::{Files, note_fault, read_small};
+use super::{Files, read_small};
 use crate::terminal::{self, Status};
 
 const EXAMPLE: &str = "\
@@ -28,10 +28,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let key = read_small(&args.key, PrivateKey::from_pem)?;
-    let checkpoint = match args.log.reader(true)?.verify() {
-        Ok(verified) => Checkpoint::sign(&verified, &key, OffsetDateTime::now_utc()),
-        Err(error) => return note_fault(error),
-    };
+    let verified = args.log.reader(true)?.verify()?;
+    let checkpoint = Checkpoint::sign(&verified, &key, OffsetDateTime::now_utc());
     terminal::print(|out| writeln!(out, "{}", checkpoint.to_json()))?;
     Ok(Status::Yes)
 }

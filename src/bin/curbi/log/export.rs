@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use anyhow::Result;
 use curbi_decisions::log::LogError;
 
-use super::{Files, note_fault};
+use super::Files;
 use crate::terminal::{self, Status};
 
 /// Check a log and print its lines, which are a log's file
@@ -27,6 +27,6 @@ pub fn run(args: &Args) -> Result<Status> {
         Some(LogError::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => {
             Ok(Status::Yes)
         }
-        Some(error) => note_fault(error),
+        Some(error) => Err(error.into()),
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use curbi_decisions::log::MissingArchives;
 
-use super::{Files, print_fault};
+use super::Files;
 use crate::terminal::{self, Status};
 
 const EXAMPLE: &str = "\
@@ -30,8 +30,6 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let missing =
         if args.without_archives { MissingArchives::Forget } else { MissingArchives::Refuse };
-    match args.log.reader(true)?.import(&args.url, missing) {
-        Ok(imported) => terminal::print(|out| writeln!(out, "{imported}")).map(|()| Status::Yes),
-        Err(error) => print_fault(error, false),
-    }
+    let imported = args.log.reader(true)?.import(&args.url, missing)?;
+    terminal::print(|out| writeln!(out, "{imported}")).map(|()| Status::Yes)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use curbi_decisions::log::{Archives, rebuild_index};
 
-use super::{note_torn, print_fault};
+use super::note_torn;
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
@@ -31,10 +31,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let archives = if args.without_archives { Archives::Only } else { Archives::All };
-    let indexed = match rebuild_index(&args.log, archives(&args.archives), note_torn) {
-        Ok(indexed) => indexed,
-        Err(error) => return print_fault(error, false),
-    };
+    let indexed = rebuild_index(&args.log, archives(&args.archives), note_torn)?;
     terminal::print(|out| {
         write!(out, "indexed the log up to entry {}", indexed.head().entries())?;
         match indexed.starts_after() {

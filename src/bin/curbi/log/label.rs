@@ -33,7 +33,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let sheet =
         Source::new(&args.sheet, terminal::open(&args.sheet)?).with_columns(args.columns.clone());
-    let stored = super::open_existing(&args.log)?.label_from(sheet, &args.archive)?.labels.len();
+    let stored = super::open_existing(&args.log)?.label_from(sheet, &args.archive)?;
     terminal::print(|out| {
         writeln!(out, "stored {stored} label{}", if stored == 1 { "" } else { "s" })
     })?;

@@ -14,10 +14,10 @@ mod show;
 mod verify;
 
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use curbi_decisions::log::{Log, LogError, Reader, Source};
 use curbi_decisions::{InvalidTimestamp, Timestamp};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -59,18 +59,18 @@ enum Command {
 
 pub fn run(args: &Args) -> Result<Status> {
     match &args.command {
-        Command::Verify(args) => verify::run(args),
-        Command::Checkpoint(args) => checkpoint::run(args),
+        Command::Verify(args) => verify::run(args).or_else(print_fault(args.json)),
+        Command::Checkpoint(args) => checkpoint::run(args).or_else(note_fault),
         Command::Rotate(args) => rotate::run(args),
-        Command::Replay(args) => replay::run(args),
-        Command::Show(args) => show::run(args),
+        Command::Replay(args) => replay::run(args).or_else(print_fault(args.json)),
+        Command::Show(args) => show::run(args).or_else(note_fault),
         Command::Pending(args) => pending::run(args),
         Command::Review(args) => review::run(args),
         Command::Draw(args) => draw::run(args),
         Command::Label(args) => label::run(args),
-        Command::Index(args) => index::run(args),
-        Command::Export(args) => export::run(args),
-        Command::Import(args) => import::run(args),
+        Command::Index(args) => index::run(args).or_else(print_fault(false)),
+        Command::Export(args) => export::run(args).or_else(note_fault),
+        Command::Import(args) => import::run(args).or_else(print_fault(false)),
     }
 }
 
@@ -136,27 +136,33 @@ where
 
 /// Prints a result as JSON or as text.
 fn print<T: Display>(result: &T, to_json: fn(&T) -> String, as_json: bool) -> Result<()> {
-    terminal::print(|out| {
-        if as_json { writeln!(out, "{}", to_json(result)) } else { writeln!(out, "{result}") }
-    })
+    let text = if as_json { to_json(result) } else { result.to_string() };
+    terminal::print(|out| writeln!(out, "{text}"))
+}
+
+/// Prints the items that come before the first error, and returns whether there were any.
+fn print_each<T>(
+    items: impl Iterator<Item = Result<T, LogError>>,
+    mut write: impl FnMut(&mut dyn Write, T) -> io::Result<()>,
+) -> Result<bool> {
+    let (mut has_any, mut failure) = (false, None);
+    let items = items.map_while(|item| item.map_err(|error| failure = Some(error)).ok());
+    terminal::print(|out| items.inspect(|_| has_any = true).try_for_each(|item| write(out, item)))?;
+    Ok(failure.map_or(Ok(has_any), Err)?)
 }
 
 /// A log that is not intact is an answer, no. Any other error means that the command could not run.
-fn print_fault(error: LogError, as_json: bool) -> Result<Status> {
-    let LogError::Fault(fault) = error else { return Err(error.into()) };
-    terminal::print(|out| {
-        if as_json {
-            writeln!(out, "{}", fault.to_json())
-        } else {
-            writeln!(out, "FAILED: {fault}")
-        }
-    })?;
-    Ok(Status::No)
+fn print_fault(as_json: bool) -> impl Fn(Error) -> Result<Status> {
+    move |error| {
+        let Some(LogError::Fault(fault)) = error.downcast_ref() else { return Err(error) };
+        let text = if as_json { fault.to_json() } else { format!("FAILED: {fault}") };
+        terminal::print(|out| writeln!(out, "{text}")).map(|()| Status::No)
+    }
 }
 
 /// The same, for a command whose standard output is meant for something else.
-fn note_fault(error: LogError) -> Result<Status> {
-    let LogError::Fault(fault) = error else { return Err(error.into()) };
+fn note_fault(error: Error) -> Result<Status> {
+    let Some(LogError::Fault(fault)) = error.downcast_ref() else { return Err(error) };
     terminal::note(format_args!("FAILED: {fault}"));
     Ok(Status::No)
 }

@@ -19,21 +19,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let log = super::open_existing(&args.log)?;
-    let (mut is_empty, mut failure) = (true, None);
-    terminal::print(|out| {
-        let mut holds =
-            log.pending().map_while(|hold| hold.map_err(|error| failure = Some(error)).ok());
-        holds.try_for_each(|hold| {
-            is_empty = false;
-            if args.json {
-                writeln!(out, "{}", hold.to_summary_json())
-            } else {
-                writeln!(out, "{hold}")
-            }
-        })
+    let has_any = super::print_each(log.pending(), |out, hold| {
+        writeln!(out, "{}", if args.json { hold.to_summary_json() } else { hold.to_string() })
     })?;
-    failure.map_or(Ok(()), Err)?;
-    if is_empty && !args.json {
+    if !has_any && !args.json {
         terminal::note("no hold awaits a review");
     }
     Ok(Status::Yes)

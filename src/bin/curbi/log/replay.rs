@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use curbi_decisions::log::{Comparison, Replay};
 
-use super::{Files, print, print_fault};
+use super::{Files, print};
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
@@ -26,21 +26,16 @@ pub struct Args {
     policy: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let printed = if let Some(policy) = &args.policy {
+    if let Some(policy) = &args.policy {
         let gate = terminal::read_policy(policy)?.gate()?;
-        let compared = args.log.reader(true)?.compare(&gate);
-        compared
-            .map(|found| print(&found, Comparison::to_json, args.json).map(|()| found.is_same()))
+        let found = args.log.reader(true)?.compare(&gate)?;
+        print(&found, Comparison::to_json, args.json).map(|()| Status::yes_if(found.is_same()))
     } else {
-        let replayed = args.log.reader(true)?.replay();
-        replayed.map(|found| print(&found, Replay::to_json, args.json).map(|()| found.is_same()))
-    };
-    match printed {
-        Ok(is_same) => Ok(Status::yes_if(is_same?)),
-        Err(error) => print_fault(error, args.json),
+        let found = args.log.reader(true)?.replay()?;
+        print(&found, Replay::to_json, args.json).map(|()| Status::yes_if(found.is_same()))
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use curbi_decisions::log::{Counts, Event, Filter, HoldReason, OutcomeFilter};
 use time::OffsetDateTime;
 
-use super::{Files, instant, note_fault, print};
+use super::{Files, instant, print, print_each};
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
@@ -57,31 +57,21 @@ pub fn run(args: &Args) -> Result<Status> {
 
     // A bar would be drawn through the lines.
     let shows_progress = args.count || !io::stdout().is_terminal();
-    let (mut counts, mut failure) = (Counts::default(), None);
-    let events = args.log.reader(shows_progress)?.events(filter);
-    let mut events = events.map_while(|event| event.map_err(|error| failure = Some(error)).ok());
-    let mut is_empty = true;
-    terminal::print(|out| {
-        events.try_for_each(|event| {
-            is_empty = false;
-            match (&event, args.count, args.json) {
-                (Event::Verdict(entry), true, _) => counts.add(entry),
-                (Event::Review(review), true, _) => counts.add_review(review),
-                (Event::Verdict(entry), _, true) => writeln!(out, "{}", entry.as_json())?,
-                (Event::Review(review), _, true) => writeln!(out, "{}", review.to_json())?,
-                (event, false, false) => writeln!(out, "{event}")?,
-                _ => {}
-            }
-            Ok(())
-        })
+    let mut counts = Counts::default();
+    let has_any = print_each(args.log.reader(shows_progress)?.events(filter), |out, event| {
+        match (&event, args.count, args.json) {
+            (Event::Verdict(entry), true, _) => counts.add(entry),
+            (Event::Review(review), true, _) => counts.add_review(review),
+            (Event::Verdict(entry), _, true) => writeln!(out, "{}", entry.as_json())?,
+            (Event::Review(review), _, true) => writeln!(out, "{}", review.as_json())?,
+            (event, false, false) => writeln!(out, "{event}")?,
+            _ => {}
+        }
+        Ok(())
     })?;
-    drop(events);
-    if let Some(error) = failure {
-        return note_fault(error);
-    }
     if args.count {
         print(&counts, Counts::to_json, args.json)?;
-    } else if is_empty {
+    } else if !has_any {
         terminal::note("no entries match");
     }
     Ok(Status::Yes)

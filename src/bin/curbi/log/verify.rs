@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use curbi_decisions::log::{Checkpoint, PublicKey, Verified};
 
-use super::{Files, print, print_fault, read_small};
+use super::{Files, print, read_small};
 use crate::terminal::{self, Status};
 
 const EXAMPLES: &str = "\
@@ -29,7 +29,7 @@ pub struct Args {
     key: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -42,13 +42,10 @@ pub fn run(args: &Args) -> Result<Status> {
     };
     let reader = args.log.reader(true)?;
     let verified = match &signed {
-        Some((checkpoint, key)) => reader.verify_against(checkpoint, key),
-        None => reader.verify(),
+        Some((checkpoint, key)) => reader.verify_against(checkpoint, key)?,
+        None => reader.verify()?,
     };
-    match verified {
-        Ok(verified) => print(&verified, Verified::to_json, args.json)?,
-        Err(error) => return print_fault(error, args.json),
-    }
+    print(&verified, Verified::to_json, args.json)?;
     if let Some((checkpoint, _)) = signed.filter(|_| !args.json) {
         let (signed_at, last) = (checkpoint.signed_at(), checkpoint.head().entries());
         terminal::print(|out| writeln!(out, "signed up to entry {last}, at {signed_at}"))?;
