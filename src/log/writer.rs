@@ -40,7 +40,7 @@ impl Log {
     /// # Errors
     ///
     /// If the file cannot be opened, holds something else, or ends in a line that was changed, or if
-    /// its index is lost and cannot be rebuilt.
+    /// its index is lost and cannot be rebuilt, or shows that the file has lost lines.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, LogError> {
         Self::open_reporting(path, |_| {})
     }

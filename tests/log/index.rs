@@ -125,6 +125,41 @@ fn a_running_writer_notices_that_its_index_or_its_log_was_replaced() {
 }
 
 #[test]
+fn nothing_is_permitted_while_the_index_shows_that_the_log_has_lost_lines() {
+    let desk = busy();
+    desk.curbi("log review log 1 approve --by dana").success();
+    desk.curbi("log index log").success();
+    let assert_holds = |restored: &str| {
+        desk.write("log", restored);
+        let run = feed(desk.command(STREAM), to_lines(&[sure("held")])).code(2).stdout("");
+        assert_has(&stderr(&run), "has lost lines");
+    };
+    let lines = desk.lines("log");
+    let (older, all) = (lines[..10].concat(), lines.concat());
+    // Without the last approval, without many permits, and as a copy that broke off.
+    for restored in [&lines[..lines.len() - 1].concat(), &older, &all[..all.len() / 2]] {
+        assert_holds(restored);
+    }
+    desk.write("log", &all);
+    desk.curbi("log rotate log archive").success();
+    desk.append(&many("B", MANY));
+    assert_holds(&all);
+
+    desk.write("log", older);
+    desk.curbi("log index log").success();
+    assert_eq!(members(&desk.append(&["A-0", "A-79"].map(sure)), "permitted"), [false, true]);
+}
+
+#[test]
+fn a_torn_last_line_is_set_aside_even_if_the_index_has_it() {
+    let desk = busy();
+    let log = desk.read("log");
+    desk.write("log", &log[..log.len() - 20]);
+    let run = feed(desk.command(STREAM), to_lines(&[sure("new")])).success();
+    assert_has(&stderr(&run), "is set aside");
+}
+
+#[test]
 fn the_index_outlives_an_archive() {
     let desk = busy();
     desk.append(&[sure("last")]);

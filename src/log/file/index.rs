@@ -22,6 +22,9 @@ use crate::log::{Head, LogError, fork};
 /// An index of another version is rebuilt. It must change whenever the ledger's keys do.
 const VERSION: i64 = 2;
 
+/// Starts the keys of the index's own marks. Each has the entries and bytes that it has seen in a file.
+const FILES: u8 = b'F';
+
 const TABLES: &str = "
     CREATE TABLE covered (version INTEGER, entries INTEGER, hash BLOB, bytes INTEGER);
     CREATE TABLE marks (key BLOB PRIMARY KEY, entry INTEGER, at INTEGER, sum INTEGER) WITHOUT ROWID;
@@ -43,7 +46,7 @@ pub(super) struct Index {
 pub(super) enum IndexError {
     /// It is lost, damaged or another log's, for this reason. Rebuilding it helps.
     Unusable(String),
-    /// The system refused, as when the disk is full.
+    /// Rebuilding it would not help, as when the disk is full, or would destroy evidence.
     Refused(String),
     Log(LogError),
 }
@@ -102,6 +105,28 @@ impl Index {
         })?)
     }
 
+    /// Fails if it has seen more of this very log than there is now. No crash leaves the index
+    /// ahead, so permits may have been lost.
+    pub(super) fn check_not_ahead(&mut self, log: &Locked<'_>) -> Result<(), IndexError> {
+        let files = self.marks(&[Key::from_slice(&[FILES])])?.0;
+        let furthest = files.values().map(|seen| seen.entry).max().unwrap_or(0);
+        let (missing, end) = (furthest.saturating_sub(log.head().entries), log.end().offset);
+        // A torn line is not lost in silence: it has been set aside, and the host was told.
+        let has_lost = |seen: &Mark| {
+            if log.was_torn { missing > 1 } else { missing > 0 || seen.at > end.cast_signed() }
+        };
+        // An empty file starts a new log.
+        if end > 0 && files.get(&key_of(log)?).is_some_and(has_lost) {
+            return Err(IndexError::Refused(format!(
+                "the log has lost lines that it once had, up to entry {furthest}, as after a restore, \
+                 so what they permitted could be permitted again; put the later file back, or accept \
+                 the loss with `curbi log index {}`",
+                log.path().display()
+            )));
+        }
+        Ok(())
+    }
+
     /// A search that a damaged row has misled ends beside that row, and so does one for the row
     /// itself. So the rows on both sides are checked before anything is taken to be absent.
     pub(super) fn marks(&mut self, prefixes: &[Key]) -> Result<Marks, IndexError> {
@@ -156,17 +181,20 @@ impl Index {
     }
 
     /// Takes in the lines up to `end`, all or none.
-    pub(super) fn add(&mut self, effects: &Effects, end: Place) -> Result<(), IndexError> {
+    pub(super) fn add(
+        &mut self,
+        effects: &Effects,
+        log: &Locked<'_>,
+        end: Place,
+    ) -> Result<(), IndexError> {
+        let (file, seen) =
+            (key_of(log)?, Mark { entry: end.head.entries, at: end.offset.cast_signed() });
         let writing = self.connection.transaction()?;
         {
             let mut put = writing.prepare("REPLACE INTO marks VALUES (?, ?, ?, ?)")?;
-            for (key, mark) in &effects.marks.0 {
-                put.execute(params![
-                    key.as_slice(),
-                    mark.entry.cast_signed(),
-                    mark.at,
-                    checksum(key, *mark)
-                ])?;
+            for (key, &mark) in effects.marks.0.iter().chain([(&file, &seen)]) {
+                let (entry, sum) = (mark.entry.cast_signed(), checksum(key, mark));
+                put.execute(params![key.as_slice(), entry, mark.at, sum])?;
             }
             let mut open = writing.prepare("REPLACE INTO holds VALUES (?, ?)")?;
             let mut close = writing.prepare("DELETE FROM holds WHERE entry = ?")?;
@@ -198,6 +226,10 @@ fn checksum(key: &Key, Mark { entry, at }: Mark) -> i32 {
     let hasher = Sha256::new_with_prefix(key).chain_update(entry.to_be_bytes());
     let [a, b, c, d, ..]: [u8; 32] = hasher.chain_update(at.to_be_bytes()).finalize().into();
     i32::from_be_bytes([a, b, c, d])
+}
+
+fn key_of(log: &Locked<'_>) -> Result<Key, LogError> {
+    Ok([FILES].into_iter().chain(*log.identity()?.as_bytes()).collect())
 }
 
 fn path_of(log: &Path) -> PathBuf {

@@ -12,8 +12,12 @@ use same_file::Handle;
 
 use super::archives::Start;
 use super::disk::{private, sync_folder, torn_from, with_suffix};
+use crate::json::Digest;
 use crate::log::chain::{Kind, Link, MAGIC, SEAL_BYTES, ends_at};
 use crate::log::{Head, LogError, MAX_ENTRY_BYTES, Source};
+
+/// Every line is longer, and has within this many bytes the very instant at which it was logged.
+const IDENTITY_BYTES: u64 = 128;
 
 /// Only one exists for a log at a time, across all processes. Its file ends in a whole line.
 pub(super) struct Locked<'p> {
@@ -23,6 +27,8 @@ pub(super) struct Locked<'p> {
     end: Place,
     /// The last line when the lock was won.
     last: Option<Link>,
+    /// Whether a torn line has just been set aside.
+    pub(super) was_torn: bool,
 }
 
 /// A head, and where in a file its line ends.
@@ -42,7 +48,8 @@ impl<'p> Locked<'p> {
     /// Waits for the lock. `on_torn` is told where a torn last line was put.
     pub(super) fn open(path: &'p Path, on_torn: impl FnOnce(&Path)) -> Result<Self, LogError> {
         let (handle, lock) = lock(path)?;
-        let mut locked = Self { path, handle, _lock: lock, end: Place::default(), last: None };
+        let mut locked =
+            Self { path, handle, _lock: lock, end: Place::default(), last: None, was_torn: false };
         locked.find_head(on_torn)?;
         Ok(locked)
     }
@@ -66,6 +73,12 @@ impl<'p> Locked<'p> {
     /// How the file carries the chain on from an archive, if it does.
     pub(super) fn start(&self) -> Result<Option<Start>, LogError> {
         self.bytes_from(0).map(Start::of)
+    }
+
+    /// What tells this file from others, and is the same in every copy of it, however old.
+    pub(super) fn identity(&self) -> Result<Digest, LogError> {
+        let start = read(self.file(), 0..self.end.offset.min(IDENTITY_BYTES));
+        Ok(Digest::of_bytes(&start.map_err(LogError::io("read", self.path))?))
     }
 
     /// Whether an index would be incomplete without the chain so far. Format 1 made no promise to
@@ -172,6 +185,7 @@ impl<'p> Locked<'p> {
         let (_, aside) = aside.keep()?;
         sync_folder(&aside).map_err(io::Error::other)?;
         self.file().set_len(self.end.offset)?;
+        self.was_torn = true;
         on_torn(&aside);
         Ok(())
     }

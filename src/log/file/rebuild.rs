@@ -115,11 +115,11 @@ fn rebuild(log: &Locked<'_>, mut sources: Vec<Source<'_>>) -> Result<Verified, L
             reader.add_effects(link, &mut effects)?;
             bytes += reader.line().len() as u64;
             if bytes > MOST_BYTES {
-                index.add(&std::mem::take(&mut effects), Place::default())?;
+                index.add(&std::mem::take(&mut effects), log, Place::default())?;
                 bytes = 0;
             }
         }
-        index.add(&effects, log.end())?;
+        index.add(&effects, log, log.end())?;
         log.sync()?;
         index.install(path, log.path())?;
         Ok(reader.span())

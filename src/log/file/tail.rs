@@ -35,8 +35,10 @@ impl Tail {
     ) -> Result<(), IndexError> {
         let index_end = index.end()?;
         if self.index_end != Some(index_end) || log.find(self.end)? != Some(self.end) {
-            let start =
-                log.find(index_end)?.ok_or_else(|| IndexError::unusable("another log's"))?;
+            let Some(start) = log.find(index_end)? else {
+                index.check_not_ahead(log)?;
+                return Err(IndexError::unusable("another log's"));
+            };
             self.restart(index_end, start);
         }
         if self.end != log.end() {
@@ -82,7 +84,7 @@ impl Tail {
     pub(super) fn save(&mut self, index: &mut Index, log: &Locked<'_>) -> Result<(), IndexError> {
         // A writer that was killed may not have synced, and the index must never be ahead.
         log.sync()?;
-        index.add(&self.effects, self.end)?;
+        index.add(&self.effects, log, self.end)?;
         self.restart(self.end, self.end);
         self.saved_at = Some(Instant::now());
         Ok(())
