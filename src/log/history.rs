@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::archive::Forgetting;
 use super::chain::{Kind, ends_at, entries_of};
 use super::location::Location;
 use super::withdrawal::Withdrawal;
@@ -19,6 +20,8 @@ pub struct History {
     span: Verified,
     draws: Vec<Draw>,
     withdrawals: Vec<Withdrawal>,
+    /// How many of those, from the first on, the ledger may have forgotten.
+    forgotten: usize,
     /// Both by question, then by entry.
     drawn: BTreeMap<String, BTreeSet<u64>>,
     labels: BTreeMap<String, BTreeMap<u64, String>>,
@@ -53,6 +56,7 @@ impl History {
             span: reader.span(),
             draws: Vec::new(),
             withdrawals: Vec::new(),
+            forgotten: 0,
             drawn: BTreeMap::new(),
             labels: BTreeMap::new(),
         };
@@ -70,7 +74,12 @@ impl History {
             Kind::Labels => self.add_labels(Label::read(line)?),
             Kind::Review => self.add_labels(Review::read(line)?.labels),
             Kind::Withdrawal => self.withdrawals.push(Withdrawal::read(line)?),
-            Kind::Verdict | Kind::Rotation | Kind::Forgetting => {}
+            Kind::Forgetting => {
+                let Forgetting { through } = Forgetting::read(line)?;
+                let earlier = self.withdrawals.partition_point(|made| made.after <= through);
+                self.forgotten = self.forgotten.max(earlier);
+            }
+            Kind::Verdict | Kind::Rotation => {}
         }
         Ok(())
     }
@@ -100,6 +109,12 @@ impl History {
     #[cfg(feature = "calibrate")]
     pub(crate) fn withdrawals(&self) -> &[Withdrawal] {
         &self.withdrawals
+    }
+
+    /// Those that the ledger surely heeds. An archive may be at hand though it has been forgotten.
+    #[cfg(feature = "calibrate")]
+    pub(crate) fn heeded_withdrawals(&self) -> impl Iterator<Item = &Withdrawal> {
+        self.withdrawals.iter().skip(self.forgotten)
     }
 
     /// Whether this verdict was drawn for `question`.

@@ -137,7 +137,7 @@ impl Monitor {
         gate: &Gate,
         now: OffsetDateTime,
     ) -> Result<(), LogError> {
-        for decision in self.decisions.iter_mut().filter(|it| it.alarm && !it.withdrawn) {
+        for decision in self.decisions.iter_mut().filter(|it| it.alarm) {
             log.withdraw(gate, &decision.question, now)?;
             decision.withdrawn = true;
         }
@@ -175,7 +175,7 @@ impl<'g> Watch<'g> {
         });
         let own = history.draws().iter().filter(|draw| draw.question == id);
         let drawn = own.flat_map(|draw| &draw.entries);
-        let mut withdrawals = history.withdrawals().iter().filter(|it| it.question == id);
+        let mut withdrawals = history.heeded_withdrawals().filter(|it| it.question == id);
         let found = WatchedDecision {
             question: id.to_owned(),
             policy_digest: decision.digest,

@@ -8,6 +8,7 @@ mod format;
 mod index;
 mod labels;
 mod library;
+mod measuring;
 mod once;
 mod postgres;
 mod reading;
