@@ -23,6 +23,7 @@ gate:
     requires: [fraud, eligible]
     subject_at: /state/order_id
     at_most: {cents: 50000}
+    once_per: subject # with a log: one refund for an order, whatever its amount
   billing.refund.large:
     requires: [loss_is_proven]
     includes: [billing.refund]

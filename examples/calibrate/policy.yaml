@@ -19,3 +19,5 @@ gate:
   billing.refund:
     requires: [refund_eligible]
     subject_at: /state/order_id
+    once_per: subject
+    # at_most: {cents: 50000} # without a limit, any amount is permitted
