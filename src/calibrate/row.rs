@@ -2,8 +2,8 @@
 
 use time::OffsetDateTime;
 
-use crate::data::answer::Answer;
-use crate::data::{Cell, Source};
+use crate::data::answer::{self, Answer};
+use crate::data::{Cell, Options, Source};
 
 /// The answers to calibrate on: a [`Source`] to read, or a `Vec` of [`Row`]s.
 #[derive(Debug)]
@@ -80,16 +80,22 @@ impl Row {
         Self { time: Some(time), ..self }
     }
 
-    pub(super) fn answer(&self) -> Answer<'_> {
-        let cell = |name, raw| Cell { name, raw, is_json: false };
-        Answer {
-            id: self.id.as_deref().unwrap_or_default().into(),
-            probabilities: self.probabilities.iter().map(|(name, p)| (name.into(), *p)).collect(),
-            label: self.label.as_deref().map(|label| cell("label", label)),
-            input: self.input.as_deref().map(|input| cell("input", input)),
-            model: self.model.as_deref().map(Into::into),
+    /// Gives what `read` makes of it as an answer.
+    pub(super) fn read<T>(
+        &self,
+        options: &Options,
+        read: impl Fn(&Answer<'_>) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let mut probabilities = self.probabilities.iter().map(|(name, p)| (&**name, *p)).collect();
+        answer::check(&mut probabilities, options)?;
+        read(&Answer {
+            id: self.id.as_deref().unwrap_or_default(),
+            probabilities,
+            label: self.label.as_deref().map(|label| Cell::plain("label", label)).as_ref(),
+            input: self.input.as_deref().map(|input| Cell::plain("input", input)).as_ref(),
+            model: self.model.as_deref(),
             time: self.time,
             ..Answer::default()
-        }
+        })
     }
 }

@@ -155,8 +155,10 @@ impl Sample {
                 all.iter().filter(|case| unlabelled > 0 && case.is_labelled() == is_labelled);
             cases.map(|case| rounded(case.probability)).collect()
         };
+        let rank = || Ranking::new(ranked.collect(), rules.groups());
+        let (fingerprint, ranking) = data::parallel::both(|| fingerprint(labelled()), rank);
         Ok(Self {
-            fingerprint: fingerprint(labelled()),
+            fingerprint,
             measured_at: origin.created_at.clone().or_else(|| {
                 median(labelled().filter_map(|case| case.time).collect()).map(Into::into)
             }),
@@ -164,7 +166,7 @@ impl Sample {
             unlabelled,
             is_labelled_at_random: false,
             probabilities: (probabilities(true), probabilities(false)),
-            ranking: Ranking::new(ranked.collect(), rules.groups()),
+            ranking,
             warranted: labels.warranted(&rules),
             baseline: labels.best_constant(&rules) as f64 / cases as f64,
             reliability: reliability.finish().reliability,

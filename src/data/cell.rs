@@ -2,16 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::str::FromStr;
 
-use compact_str::CompactString;
 use itertools::Itertools;
-use serde::Deserialize;
-use serde::de::value::{Error as NotAFlag, StrDeserializer};
 use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
-use super::json::json_fault;
-use super::{Flag, Name, row_id};
+use crate::json::{AsWritten, Json, Value};
 use crate::text::shortened;
 
 /// How much of a wrong value a message quotes.
@@ -21,82 +18,153 @@ const QUOTED: usize = 60;
 pub(crate) struct Cell<'a> {
     /// Of its column or member.
     pub(crate) name: &'a str,
-    /// A table's cell as it stands, or a member's JSON.
-    pub(crate) raw: &'a str,
-    pub(crate) is_json: bool,
+    pub(crate) content: Content<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Content<'a> {
+    /// As it stands in a table.
+    Plain(&'a str),
+    Json(Value<'a>),
 }
 
 impl<'a> Cell<'a> {
+    pub(crate) fn plain(name: &'a str, text: &'a str) -> Self {
+        Self { name, content: Content::Plain(text) }
+    }
+
+    pub(crate) fn json(name: &'a str, value: Value<'a>) -> Self {
+        Self { name, content: Content::Json(value) }
+    }
+
+    pub(crate) fn value(&self) -> Option<Value<'a>> {
+        if let Content::Json(value) = self.content { Some(value) } else { None }
+    }
+
     /// Whether it says nothing: a blank cell, or null.
-    pub(super) fn is_empty(self) -> bool {
-        if self.is_json { self.raw == "null" } else { self.raw.trim().is_empty() }
-    }
-
-    /// Whether it may stand for a missing value: an empty string, or R's `NA`.
-    pub(crate) fn may_be_missing(self) -> bool {
-        if self.is_json { self.raw == "\"\"" } else { self.raw.trim() == "NA" }
-    }
-
-    /// A cell trimmed, a string's content, or a number or boolean as it is written.
-    pub(crate) fn text(self) -> Result<Cow<'a, str>, String> {
-        match self.raw.as_bytes() {
-            _ if !self.is_json => Ok(self.raw.trim().into()),
-            [b'"', inside @ .., _] if !inside.contains(&b'\\') => {
-                Ok(self.raw[1..=inside.len()].into())
-            }
-            [b'"', ..] => self.json().map(|Name(text)| text),
-            [b'[' | b'{', ..] => Err(self.fault("expected text, not a list or an object")),
-            _ => Ok(self.raw.into()),
+    pub(super) fn is_empty(&self) -> bool {
+        match self.content {
+            Content::Plain(text) => text.trim_start().is_empty(),
+            Content::Json(value) => value.is_null(),
         }
     }
 
-    /// The same as an id, which is empty if it is missing.
-    pub(crate) fn id(self) -> Result<CompactString, String> {
-        row_id(Some(Name(self.text()?)).filter(|_| self.is_json || !self.may_be_missing()))
+    /// Whether it may stand for a missing value: an empty string, or R's `NA`.
+    pub(crate) fn may_be_missing(&self) -> bool {
+        match self.content {
+            Content::Plain(text) => text.trim() == "NA",
+            Content::Json(value) => value.as_utf8() == Some(b""),
+        }
+    }
+
+    /// A cell trimmed, a string's content, or any other scalar as it is written.
+    #[inline]
+    pub(crate) fn text(&self) -> Result<&'a str, String> {
+        match self.content {
+            Content::Plain(text) => Ok(text.trim()),
+            Content::Json(value) => (value.as_str().or_else(|| value.as_number_text()))
+                .or_else(|| Some(if value.as_bool()? { "true" } else { "false" }))
+                .ok_or_else(|| self.fault("expected text, not a list or an object")),
+        }
+    }
+
+    /// Its text, or else its JSON.
+    pub(crate) fn shown(&self) -> Cow<'a, str> {
+        self.text().map_or_else(|_| self.value().map(AsWritten).to_text().into(), Cow::Borrowed)
+    }
+
+    /// Its text as an id, which is empty if it is missing.
+    pub(crate) fn id(&self) -> Result<&'a str, String> {
+        match self.text()? {
+            "" => Err("id: must not be empty".into()),
+            id => Ok(if self.may_be_missing() { "" } else { id }),
+        }
+    }
+
+    /// One of a fixed set of words, or a count.
+    pub(crate) fn parsed<T: FromStr<Err: Display>>(&self) -> Result<T, String> {
+        self.text()?.parse().map_err(|fault| self.fault(fault))
     }
 
     /// `0.93`, `0,93` or `93%`. No probability has thousands, so a comma is never their separator.
-    pub(crate) fn probability(self) -> Result<f64, String> {
-        let text = self.text()?;
-        let number = text.parse().ok().or_else(|| {
+    #[inline]
+    pub(crate) fn probability(&self) -> Result<f64, String> {
+        self.finite("a probability", |text| {
             let text = text.trim().replace(',', ".");
-            let percent = text.strip_suffix('%').map(|number| format!("{}e-2", number.trim_end()));
-            percent.unwrap_or(text).parse().ok()
-        });
-        number.filter(|number: &f64| number.is_finite()).ok_or_else(|| self.is_not("a probability"))
+            text.strip_suffix('%').map(|number| format!("{}e-2", number.trim_end())).or(Some(text))
+        })
     }
 
     /// A number that may be large. `1,234` is refused, since it is two numbers.
-    pub(crate) fn number(self) -> Result<f64, String> {
-        let text = self.text()?;
-        let may_be_thousands =
-            text.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3);
-        let number = text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite());
-        number
-            .filter(|_| !may_be_thousands)
-            .ok_or_else(|| self.is_not("a plain number such as 1234.5"))
+    pub(crate) fn number(&self) -> Result<f64, String> {
+        self.finite("a plain number such as 1234.5", |text| {
+            let (whole, rest) = text.split_once(',')?;
+            (whole == "0" || rest.len() != 3).then(|| format!("{whole}.{rest}"))
+        })
     }
 
-    /// True or false, in any of their spellings.
-    pub(crate) fn flag(self) -> Result<bool, String> {
-        let text = self.text()?;
-        let flag = Flag::deserialize(StrDeserializer::<NotAFlag>::new(without_zeros(&text)));
-        flag.map(|Flag(flag)| flag).map_err(|_| self.is_not("true or false"))
+    /// A time or a cost.
+    pub(crate) fn amount(&self) -> Result<f64, String> {
+        Some(self.number()?).filter(|it| *it >= 0.0).ok_or_else(|| self.fault("must be 0 or more"))
     }
 
-    /// The value of a member, or of a cell that holds JSON.
-    pub(crate) fn json<T: Deserialize<'a>>(self) -> Result<T, String> {
-        serde_json::from_str(self.raw).map_err(|error| self.fault(json_fault(&error)))
+    /// The number as it is written, or else as `respell` gives it.
+    #[inline]
+    fn finite(&self, kind: &str, respell: fn(&str) -> Option<String>) -> Result<f64, String> {
+        let number = self.value().and_then(Value::as_f64).or_else(|| {
+            let text = self.text().ok()?;
+            text.parse().ok().or_else(|| respell(text)?.parse().ok())
+        });
+        number.filter(|number| number.is_finite()).ok_or_else(|| self.is_not(kind))
     }
 
-    pub(crate) fn fault(self, cause: impl Display) -> String {
+    pub(crate) fn flag(&self) -> Result<bool, String> {
+        parse_flag(without_zeros(self.text()?)).ok_or_else(|| self.is_not("true or false"))
+    }
+
+    /// An object's member, unless it is null.
+    #[inline]
+    pub(crate) fn get(&self, name: &'a str) -> Option<Self> {
+        Some(Self::json(name, self.value()?.get(name).filter(|value| !value.is_null())?))
+    }
+
+    #[inline]
+    pub(crate) fn need(&self, name: &'a str) -> Result<Self, String> {
+        self.get(name).ok_or_else(|| format!("missing field `{name}`"))
+    }
+
+    /// An object's members. Anything else has none.
+    pub(crate) fn members(&self) -> impl Iterator<Item = Self> + use<'a> {
+        self.value().into_iter().flat_map(Value::members).map(|(name, it)| Self::json(name, it))
+    }
+
+    /// An array's items, each under the array's name. Anything else has none.
+    pub(crate) fn items(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let name = self.name;
+        self.value().into_iter().flat_map(Value::items).map(move |item| Self::json(name, item))
+    }
+
+    #[cold]
+    pub(crate) fn fault(&self, cause: impl Display) -> String {
         format!("{}: {cause}", shortened(self.name, QUOTED))
     }
 
-    pub(crate) fn is_not(self, kind: impl Display) -> String {
-        let text = self.text().unwrap_or(self.raw.into());
-        self.fault(format_args!("{:?} is not {kind}", shortened(&text, QUOTED)))
+    #[cold]
+    pub(crate) fn is_not(&self, kind: impl Display) -> String {
+        self.fault(format_args!("{:?} is not {kind}", shortened(&self.shown(), QUOTED)))
     }
+}
+
+/// The text of `cell`, if there is one.
+pub(crate) fn text_of<'a>(cell: Option<&Cell<'a>>) -> Result<Option<&'a str>, String> {
+    cell.map(Cell::text).transpose()
+}
+
+/// True or false, in any of their spellings.
+pub(crate) fn parse_flag(text: &str) -> Option<bool> {
+    let is_any = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    let is_true = is_any(["true", "t", "yes", "y", "on", "1"]);
+    (is_true || is_any(["false", "f", "no", "n", "off", "0"])).then_some(is_true)
 }
 
 /// The one of `names` that `text` stands for, or else `text`. Spreadsheets turn `true` into `TRUE`,

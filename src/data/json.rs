@@ -1,16 +1,17 @@
 //! Rows in JSON: one a line, or the elements of an array. Both are parsed on all cores.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::source::{Hashing, newlines, not_utf8};
-use super::{Error, Result, Rows, Source, Text, parallel};
+use super::{Cell, Error, Result, Rows, Source, Text, parallel};
 use crate::files;
+use crate::json::{Document, JsonErrorKind};
 
-/// Bytes of lines in one job: small enough to stay in a core's cache.
-const BLOCK: usize = 1 << 17;
+/// Bytes of rows in one job: small enough to stay in a core's cache.
+pub(crate) const BLOCK: usize = 1 << 17;
 
 /// Reads each line that is not blank, without ever holding the whole file.
 pub(crate) fn json_lines<T: Send>(
@@ -18,34 +19,32 @@ pub(crate) fn json_lines<T: Send>(
     read: impl Fn(&str) -> Result<T, String> + Sync,
 ) -> Result<Rows<T>> {
     let Source { path, reader, .. } = source;
-    let mut reader = Hashing::new(reader);
-    let (mut items, mut lines) = (Vec::new(), Vec::new());
-    let read_block = |block: io::Result<Block>| {
-        let Block { first_line, bytes } = block.map_err(|error| Error::read(&path, error))?;
+    let mut hashing = Hashing::new(reader);
+    let (mut reader, mut line) = (BufReader::new(files::decoded(&mut hashing)), 1);
+    let mut next_block = move || -> io::Result<_> {
+        let (mut bytes, first_line) = (Vec::with_capacity(BLOCK + BLOCK / 8), line);
+        reader.by_ref().take(BLOCK as u64).read_to_end(&mut bytes)?;
+        reader.read_until(b'\n', &mut bytes)?;
+        line += newlines(&bytes);
+        Ok((!bytes.is_empty()).then_some((first_line..line + 1, bytes)))
+    };
+    let blocks = std::iter::from_fn(move || next_block().transpose());
+    let (items, lines) = parallel::rows(blocks, |block, rows| {
+        let (lines, bytes) = block.map_err(|error| Error::read(&path, error))?;
         let text = simdutf8::compat::from_utf8(&bytes).map_err(|error| {
-            not_utf8(&path, first_line + newlines(&bytes[..error.valid_up_to()]))
+            not_utf8(&path, lines.start + newlines(&bytes[..error.valid_up_to()]))
         })?;
-        let most = newlines(&bytes) + 1;
-        let (mut items, mut lines) = (Vec::with_capacity(most), Vec::with_capacity(most));
         let mut start = 0;
-        for (end, line) in memchr::memchr_iter(b'\n', &bytes).chain([bytes.len()]).zip(first_line..)
-        {
-            let row = text[start..end].trim();
-            start = end + 1;
+        for (end, line) in memchr::memchr_iter(b'\n', &bytes).chain([bytes.len()]).zip(lines) {
+            let row = text[std::mem::replace(&mut start, end + 1)..end].trim();
             if !row.is_empty() {
                 let at_line = |fault| Error::at_line(&path, line, fault + other_format(row));
-                items.push(read(row).map_err(at_line)?);
-                lines.push(line);
+                rows.extend([(read(row).map_err(at_line)?, line)]);
             }
         }
-        Ok((items, lines))
-    };
-    let blocks = Blocks { reader: files::decoded(&mut reader), rest: Vec::new(), line: 1 };
-    parallel::in_order(blocks, parallel::cores(), read_block, |mut block| {
-        items.append(&mut block.0);
-        lines.append(&mut block.1);
+        Ok(())
     })?;
-    Ok(Rows { path, hash: reader.finish(), items, lines })
+    Ok(Rows { path, hash: hashing.finish(), items, lines })
 }
 
 /// The next step, if `row` shows that its file is not JSON lines at all.
@@ -58,113 +57,93 @@ fn other_format(row: &str) -> &'static str {
     }
 }
 
-struct Block {
-    first_line: usize,
-    bytes: Vec<u8>,
-}
-
-/// Cuts a stream into blocks of whole lines.
-struct Blocks<R> {
-    reader: R,
-    rest: Vec<u8>,
-    line: usize,
-}
-
-impl<R: Read> Iterator for Blocks<R> {
-    type Item = io::Result<Block>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let mut bytes = std::mem::take(&mut self.rest);
-        loop {
-            let start = bytes.len();
-            bytes.resize(start + BLOCK, 0);
-            let length = match self.reader.read(&mut bytes[start..]) {
-                Ok(length) => length,
-                Err(error) => return Some(Err(error)),
-            };
-            bytes.truncate(start + length);
-            if let Some(last) = memchr::memrchr(b'\n', &bytes[start..]) {
-                self.rest = bytes.split_off(start + last + 1);
-                break;
-            }
-            if length == 0 {
-                break;
-            }
-        }
-        let first_line = self.line;
-        self.line += newlines(&bytes);
-        (!bytes.is_empty()).then_some(Ok(Block { first_line, bytes }))
-    }
-}
-
-/// Reads a file that is one array.
-pub(crate) fn json_array<T: Send>(
-    text: &Text,
-    hash: String,
-    read: impl Fn(&str) -> Result<T, String> + Sync,
-) -> Result<Rows<T>> {
-    if !text.content.trim_start().starts_with('[') {
-        let fault = "expected a JSON array of rows; for one object a line, name the file .jsonl";
-        return Err(Error::invalid(&text.path, fault));
-    }
-    let rows: Vec<&RawValue> =
-        serde_json::from_str(&text.content).map_err(|error| Error::invalid(&text.path, error))?;
-    text.rows(&rows, hash, read)
-}
-
 impl Text {
+    /// The elements of the array that is all of this text.
+    pub(super) fn array(&self) -> Result<Vec<&RawValue>> {
+        if !self.content.trim_start().starts_with('[') {
+            let fault =
+                "expected a JSON array of rows; for one object a line, name the file .jsonl";
+            return Err(Error::invalid(&self.path, fault));
+        }
+        serde_json::from_str(&self.content).map_err(|error| Error::invalid(&self.path, error))
+    }
+
     /// Reads the elements of an array somewhere in this text, as the rows of the file.
     pub(crate) fn rows<T: Send>(
         &self,
         rows: &[&RawValue],
-        hash: String,
         read: impl Fn(&str) -> Result<T, String> + Sync,
     ) -> Result<Rows<T>> {
-        let lines = rows.iter().scan((1, 0), |(line, counted), row| {
-            let offset = self.offset(row.get());
-            *line += newlines(&self.content.as_bytes()[*counted..offset]);
-            *counted = offset;
-            Some(*line)
-        });
-        let items = elements(self, rows, read)?;
-        Ok(Rows { path: self.path.clone(), hash, items, lines: lines.collect() })
+        let (mut line, mut counted) = (1, 0);
+        let line_of = |row: &&RawValue| {
+            let offset = row.get().as_ptr().addr() - self.content.as_ptr().addr();
+            line +=
+                newlines(&self.content.as_bytes()[std::mem::replace(&mut counted, offset)..offset]);
+            line
+        };
+        let (lines, path): (Vec<_>, _) = (rows.iter().map(line_of).collect(), self.path.clone());
+        let read = |(row, line): (&&RawValue, &usize)| {
+            read(row.get()).map_err(|fault| Error::at_line(&path, *line, fault))
+        };
+        let items =
+            parallel::map(rows.iter().zip(&lines), parallel::cores(), parallel::BATCH, read)?;
+        Ok(Rows { path, hash: self.hash.clone(), items, lines })
     }
 }
 
-/// Reads the elements of an array somewhere in `text`.
-pub(crate) fn elements<T: Send>(
-    text: &Text,
-    rows: &[&RawValue],
-    read: impl Fn(&str) -> Result<T, String> + Sync,
-) -> Result<Vec<T>> {
-    parallel::map(rows.iter(), parallel::cores(), parallel::BATCH, |row| {
-        read(row.get()).map_err(|fault| Error::at_line(&text.path, text.line(row.get()), fault))
-    })
-}
-
-/// Parses one object. A fault names the member that has it.
-pub(crate) fn parse<'a, R: Deserialize<'a>>(row: &'a str) -> Result<R, String> {
-    // serde would also fill a struct from an array, by position.
+/// Gives what `read` makes of a row that is one object, and has at most `levels` of its own around
+/// a user's input or metadata.
+#[inline]
+pub(crate) fn read_object<T>(
+    row: &str,
+    levels: usize,
+    read: impl FnOnce(&Cell<'_>) -> Result<T, String>,
+) -> Result<T, String> {
     if !row.trim_start().starts_with('{') {
-        return Err("expected a JSON object".into());
+        return Err(NO_OBJECT.into());
     }
-    serde_json::from_str(row).map_err(|error| {
+    let document = Document::parse_row(row.as_bytes(), levels).map_err(|error| {
+        let at = 1 + row[..row.floor_char_boundary(error.offset())].chars().count();
+        match error.kind() {
+            JsonErrorKind::Syntax => format!("not valid JSON at character {at}"),
+            kind => format!("{kind}, at character {at}"),
+        }
+    })?;
+    read(&Cell::json("", document.root()))
+}
+
+/// `row` with U+FFFD for each half of a surrogate pair, as a program leaves that cuts an emoji.
+pub(super) fn well_formed(row: &str) -> String {
+    let unit = |at: usize| u16::from_str_radix(row.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut end) = (row.to_owned(), 0);
+    for at in memchr::memchr_iter(b'\\', row.as_bytes()) {
+        match (unit(at), unit(at + 6)) {
+            _ if at < end => {}
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => end = at + 12,
+            (Some(0xd800..0xe000), _) => mended.replace_range(at + 2..at + 6, "fffd"),
+            _ => end = at + 2,
+        }
+    }
+    mended
+}
+
+const NO_OBJECT: &str = "expected a JSON object";
+
+/// Parses an object of a fixed shape. A fault names the member that has it.
+pub(crate) fn parse<'a, R: Deserialize<'a>>(text: &'a str) -> Result<R, String> {
+    // serde would also fill a struct from an array, by position.
+    if !text.trim_start().starts_with('{') {
+        return Err(NO_OBJECT.into());
+    }
+    serde_json::from_str(text).map_err(|error| {
         if !error.is_data() {
             return format!("not valid JSON: {error}").replace(" at line 1 column", " at column");
         }
-        // Tracking the path slows parsing, so only a row that has failed is parsed that way.
-        let mut again = serde_json::Deserializer::from_str(row);
-        match serde_path_to_error::deserialize::<_, R>(&mut again) {
-            Err(tracked) if tracked.path().iter().next().is_some() => {
-                format!("{}: {}", tracked.path(), json_fault(&error))
-            }
-            _ => json_fault(&error),
-        }
+        // Tracking the path slows parsing, so only a text that has failed is parsed that way.
+        let mut again = serde_json::Deserializer::from_str(text);
+        let tracked = serde_path_to_error::deserialize::<_, R>(&mut again).err();
+        let message = tracked.map_or_else(|| error.to_string(), |tracked| tracked.to_string());
+        // Its position counts from the start of a fragment.
+        message.rsplit_once(" at line ").map_or(&*message, |(fault, _)| fault).to_owned()
     })
-}
-
-/// An error's message without its position, which counts from the start of a fragment.
-pub(crate) fn json_fault(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(fault, _)| fault).to_owned()
 }

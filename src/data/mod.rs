@@ -17,7 +17,7 @@ pub(crate) mod answer;
 mod cell;
 mod columns;
 mod error;
-mod fields;
+mod index;
 mod json;
 mod options;
 pub(crate) mod parallel;
@@ -31,15 +31,13 @@ pub(crate) mod wording;
 use std::path::PathBuf;
 
 use compact_str::{CompactString, format_compact};
-use foldhash::{HashMap, HashMapExt};
 
-pub(crate) use self::cell::{Cell, plain, respelled};
+pub(crate) use self::cell::{Cell, Content, parse_flag, plain, respelled, text_of};
 pub use self::columns::{Column, InvalidColumn};
 pub use self::error::Error;
 use self::error::Result;
-pub(crate) use self::fields::Number;
-pub(crate) use self::fields::{Entries, Flag, Name};
-pub(crate) use self::json::{elements, json_fault, json_lines, parse};
+pub(crate) use self::index::Index;
+pub(crate) use self::json::{BLOCK, json_lines, parse, read_object};
 pub(crate) use self::options::Options;
 pub(crate) use self::row::{Row, Schema, rows};
 pub use self::source::Source;
@@ -63,31 +61,19 @@ impl<T> Rows<T> {
     pub(crate) fn identify(
         &mut self,
         noun: &str,
-        id_of: impl Fn(&mut T) -> &mut CompactString,
+        id: impl Fn(&T) -> &str,
+        set_id: impl Fn(&mut T, CompactString),
     ) -> Result<()> {
         if self.items.is_empty() {
             return Err(Error::invalid(&self.path, format!("has no {noun}s; add at least one")));
         }
-        let mut seen = HashMap::with_capacity(self.items.len());
-        for (index, (item, &line)) in self.items.iter_mut().zip(&self.lines).enumerate() {
-            let id = id_of(item);
-            if id.is_empty() {
-                *id = format_compact!("{noun}-{}", index + 1);
-            }
-            let id: &CompactString = id;
-            if let Some(first) = seen.insert(id, line) {
-                let fault = format!("duplicate id {id:?}, first used on line {first}");
-                return Err(Error::at_line(&self.path, line, fault));
-            }
+        for (number, item) in (1_usize..).zip(&mut self.items).filter(|(_, it)| id(it).is_empty()) {
+            set_id(item, format_compact!("{noun}-{number}"));
         }
-        Ok(())
-    }
-}
-
-/// A row's `id` as [`Rows::identify`] takes it: empty only if it is absent.
-pub(crate) fn row_id(id: Option<Name<'_>>) -> Result<CompactString, String> {
-    match id {
-        Some(id) if id.is_empty() => Err("id: must not be empty".into()),
-        id => Ok(id.as_deref().unwrap_or_default().into()),
+        Index::new(&self.items, &id).map(drop).map_err(|(at, earlier)| {
+            let (id, first) = (id(&self.items[at]), self.lines[earlier]);
+            let fault = format!("duplicate id {id:?}, first used on line {first}");
+            Error::at_line(&self.path, self.lines[at], fault)
+        })
     }
 }

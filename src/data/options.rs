@@ -39,8 +39,10 @@ impl Options {
     }
 
     pub(crate) fn position(&self, text: &str) -> Option<usize> {
-        if self.names.is_empty() {
-            return None;
+        // Most questions have so few that comparing is quicker than hashing.
+        let among_few = self.iter().take(4).position(|name| name == text);
+        if among_few.is_some() || self.names.is_empty() {
+            return among_few;
         }
         self.names.get_index_of(text).or_else(|| *self.by_plain_spelling.get(&plain(text))?)
     }

@@ -94,6 +94,23 @@ pub(crate) fn map<I: Send, T: Send, E: Send>(
     Ok(results)
 }
 
+/// Has `read` add each batch's rows, on all cores, and gives them in order: items and their lines.
+pub(crate) fn rows<B, T: Send, E: Send>(
+    batches: impl Iterator<Item = B> + Send,
+    read: impl Fn(B, &mut (Vec<T>, Vec<usize>)) -> Result<(), E> + Sync,
+) -> Result<(Vec<T>, Vec<usize>), E> {
+    let (mut items, mut lines) = (Vec::new(), Vec::new());
+    let read = |batch| {
+        let mut rows = (Vec::with_capacity(4 * BATCH), Vec::with_capacity(4 * BATCH));
+        read(batch, &mut rows).map(|()| rows)
+    };
+    in_order(batches, cores(), read, |mut rows| {
+        items.append(&mut rows.0);
+        lines.append(&mut rows.1);
+    })?;
+    Ok((items, lines))
+}
+
 /// Runs the two at once, if a second thread can be had.
 pub(crate) fn both<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {

@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use itertools::Itertools;
-use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
 use super::source::Format;
 use super::wording::listed;
-use super::{Cell, Column, Entries, Error, Result, Rows, Source, Text, json, table};
+use super::{Cell, Column, Error, Result, Rows, Source, Text, json, table};
+use crate::json::JsonErrorKind;
 use crate::text::{did_you_mean, nearest};
 
 /// What people call a column of labels. None is taken for one unasked: a classifier's `label` is
@@ -36,9 +36,9 @@ pub(crate) struct Schema<const N: usize> {
     pub(crate) labels: &'static [&'static str],
     /// Whether `p_OPTION` is a field too, for any option.
     pub(crate) has_probabilities: bool,
-    /// Whether a member that is no field is a slip, unless the user has named columns. A table may
-    /// always have others.
-    pub(crate) refuses_other_members: bool,
+    /// Whether a member that is no field is a slip, unless the user has named columns, and so is
+    /// half of a surrogate pair. A table may always have other columns.
+    pub(crate) is_strict: bool,
     /// Whether a table's row is its header, if it is read as its own first row.
     pub(crate) is_header: fn(&Row<'_, N>) -> bool,
     /// Such a header, in words: "has no header row with …".
@@ -52,20 +52,32 @@ pub(crate) struct Row<'a, const N: usize> {
     pub(crate) is_json: bool,
 }
 
+impl<'a, const N: usize> Row<'a, N> {
+    pub(super) fn new(is_json: bool) -> Self {
+        Self { fields: [None; N], others: SmallVec::new(), is_json }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, place: Place<'a>, cell: Cell<'a>) {
+        match place {
+            Place::Field(at) if !cell.is_empty() => self.fields[at] = Some(cell),
+            Place::Other(name) => self.others.push(Cell { name, ..cell }),
+            Place::Field(_) | Place::Nowhere => {}
+        }
+    }
+}
+
 /// Reads every row that is not empty. A fault that `read` finds gets the file and the line.
 pub(crate) fn rows<T: Send, const N: usize>(
     mut source: Source,
     schema: &Schema<N>,
-    read: impl Fn(Row<'_, N>) -> Result<T, String> + Sync,
+    read: impl Fn(&mut Row<'_, N>) -> Result<T, String> + Sync,
 ) -> Result<Rows<T>> {
     let reader = Reader::new(schema, &mut source)?;
     let rows = match source.format()? {
-        Format::Table => table::rows(source, &reader, read),
+        Format::Table => table::rows(&source.text()?, &reader, read),
         Format::JsonLines => json::json_lines(source, |row| reader.json(row, &read)),
-        Format::Json => {
-            let (text, hash) = source.hashed_text()?;
-            return reader.array(&text, hash, read);
-        }
+        Format::Json => return reader.array(&source.text()?, read),
     };
     reader.finish(rows?)
 }
@@ -124,6 +136,7 @@ impl<'s, const N: usize> Reader<'s, N> {
         Err(Error::invalid(&source.path, fault))
     }
 
+    #[inline]
     pub(super) fn place<'a>(&'a self, name: &'a str, is_json: bool) -> Place<'a> {
         let same = |known: &str| known == name || !is_json && is_same_heading(known, name);
         let fields = self.schema.fields.iter();
@@ -146,28 +159,16 @@ impl<'s, const N: usize> Reader<'s, N> {
         }
     }
 
-    pub(super) fn row<'a>(
-        cells: impl Iterator<Item = (Place<'a>, Cell<'a>)>,
-        is_json: bool,
-    ) -> Row<'a, N> {
-        let mut row = Row { fields: [None; N], others: SmallVec::new(), is_json };
-        for (place, cell) in cells {
-            match place {
-                Place::Field(at) if !cell.is_empty() => row.fields[at] = Some(cell),
-                Place::Other(name) => row.others.push(Cell { name, ..cell }),
-                Place::Field(_) | Place::Nowhere => {}
-            }
-        }
-        row
-    }
-
     /// Until a row has a label, looks for one under another name.
     pub(super) fn look_for_labels(&self, row: &Row<'_, N>) {
         let Schema { fields, labels, .. } = self.schema;
         if self.has_labels.load(Relaxed) {
             return;
         }
-        if fields.iter().zip(row.fields).any(|(name, cell)| cell.is_some() && labels.contains(name))
+        if fields
+            .iter()
+            .zip(&row.fields)
+            .any(|(name, cell)| cell.is_some() && labels.contains(name))
         {
             return self.has_labels.store(true, Relaxed);
         }
@@ -188,18 +189,30 @@ impl<'s, const N: usize> Reader<'s, N> {
     pub(super) fn json<T>(
         &self,
         text: &str,
-        read: impl Fn(Row<'_, N>) -> Result<T, String>,
+        read: &impl Fn(&mut Row<'_, N>) -> Result<T, String>,
     ) -> Result<T, String> {
-        let members: Entries<'_, &RawValue> = json::parse(text)?;
-        if let Some(name) = members.repeated() {
-            return Err(format!("duplicate field `{name}`"));
-        }
-        let cells = members.iter().map(|(name, value)| {
-            self.found(name);
-            (self.place(name, true), Cell { name, raw: value.get(), is_json: true })
+        let read = |text: &str| json::read_object(text, 1, |object| self.members(object, read));
+        read(text).or_else(|fault| {
+            let is_cut = fault.starts_with(&JsonErrorKind::LoneSurrogate.to_string());
+            if is_cut && !self.schema.is_strict {
+                read(&json::well_formed(text))
+            } else {
+                Err(fault)
+            }
+        })
+    }
+
+    fn members<T>(
+        &self,
+        object: &Cell<'_>,
+        read: impl Fn(&mut Row<'_, N>) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let mut row = Row::new(true);
+        object.members().for_each(|cell| {
+            self.found(cell.name);
+            row.add(self.place(cell.name, true), cell);
         });
-        let row = Self::row(cells, true);
-        if self.schema.refuses_other_members
+        if self.schema.is_strict
             && self.columns.is_empty()
             && let Some(Cell { name, .. }) = row.others.first()
         {
@@ -210,17 +223,16 @@ impl<'s, const N: usize> Reader<'s, N> {
             ));
         }
         self.look_for_labels(&row);
-        read(row)
+        read(&mut row)
     }
 
     /// Reads a file that is one array.
     pub(super) fn array<T: Send>(
         self,
         text: &Text,
-        hash: String,
-        read: impl Fn(Row<'_, N>) -> Result<T, String> + Sync,
+        read: impl Fn(&mut Row<'_, N>) -> Result<T, String> + Sync,
     ) -> Result<Rows<T>> {
-        let rows = json::json_array(text, hash, |row| self.json(row, &read))?;
+        let rows = text.rows(&text.array()?, |row| self.json(row, &read))?;
         self.finish(rows)
     }
 

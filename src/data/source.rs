@@ -93,18 +93,18 @@ impl Source {
     }
 
     /// All of the text, if it has at most `limit` bytes.
-    pub(crate) fn text_up_to(mut self, limit: u64) -> Result<Text> {
-        Text::read(self.path, &mut self.reader, limit)
+    pub(crate) fn text_up_to(self, limit: u64) -> Result<Text> {
+        let (path, mut reader, mut bytes) = (self.path, Hashing::new(self.reader), Vec::new());
+        let read =
+            files::decoded(&mut reader).take(limit.saturating_add(1)).read_to_end(&mut bytes);
+        if read.map_err(|error| Error::read(&path, error))? as u64 > limit {
+            return Err(Error::invalid(&path, format!("is larger than {limit} bytes")));
+        }
+        Ok(Text { hash: reader.finish(), ..Text::new(path, bytes)? })
     }
 
     pub(crate) fn text(self) -> Result<Text> {
         self.text_up_to(u64::MAX)
-    }
-
-    /// All of the text, and the digest of the bytes that held it.
-    pub(crate) fn hashed_text(self) -> Result<(Text, String)> {
-        let mut reader = Hashing::new(self.reader);
-        Ok((Text::read(self.path, &mut reader, u64::MAX)?, reader.finish()))
     }
 }
 
@@ -119,34 +119,20 @@ impl fmt::Debug for Source {
 pub(crate) struct Text {
     pub(crate) path: PathBuf,
     pub(crate) content: String,
+    /// Of the bytes that held it, if it is all of them.
+    pub(super) hash: String,
 }
 
 impl Text {
-    fn read(path: PathBuf, reader: &mut dyn Read, limit: u64) -> Result<Self> {
-        let mut bytes = Vec::new();
-        let mut reader = files::decoded(reader).take(limit.saturating_add(1));
-        let length = reader.read_to_end(&mut bytes).map_err(|error| Error::read(&path, error))?;
-        if length as u64 > limit {
-            return Err(Error::invalid(&path, format!("is larger than {limit} bytes")));
-        }
+    pub(crate) fn new(path: PathBuf, bytes: Vec<u8>) -> Result<Self> {
         match String::from_utf8(bytes) {
             Ok(content) if content.trim_start().is_empty() => Err(Error::invalid(&path, EMPTY)),
-            Ok(content) => Ok(Self { path, content }),
+            Ok(content) => Ok(Self { path, content, hash: String::new() }),
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
                 Err(not_utf8(&path, 1 + newlines(valid)))
             }
         }
-    }
-
-    /// How far into the content `part`, which is a slice of it, starts.
-    pub(super) fn offset(&self, part: &str) -> usize {
-        part.as_ptr().addr() - self.content.as_ptr().addr()
-    }
-
-    /// The line on which `part`, a slice of the content, starts.
-    pub(super) fn line(&self, part: &str) -> usize {
-        1 + newlines(&self.content.as_bytes()[..self.offset(part)])
     }
 }
 

@@ -9,7 +9,7 @@ use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
 use super::row::{Place, Reader, Row};
-use super::{Cell, Error, Result, Rows, Source};
+use super::{Cell, Error, Result, Rows, Text, parallel};
 use crate::text::shortened;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -18,13 +18,12 @@ const ROWS_ABOVE_HEADER: usize = 100;
 /// In bytes. A name may be kept with each row, so a long one would multiply the file's size.
 const LONGEST_NAME: usize = 500;
 
-pub(super) fn rows<T, const N: usize>(
-    source: Source,
+pub(super) fn rows<T: Send, const N: usize>(
+    text: &Text,
     reader: &Reader<'_, N>,
-    read: impl Fn(Row<'_, N>) -> Result<T, String>,
+    read: impl Fn(&mut Row<'_, N>) -> Result<T, String> + Sync,
 ) -> Result<Rows<T>> {
-    let (text, hash) = source.hashed_text()?;
-    let (path, content) = (text.path, text.content.as_bytes());
+    let (path, content) = (text.path.clone(), text.content.as_bytes());
     let Some((separator, line)) = find_header(content, reader) else {
         let mend = "name the file's own columns with --column FIELD=NAME";
         let fault = format!("has no header row with {}; {mend}", reader.schema.header);
@@ -38,23 +37,31 @@ pub(super) fn rows<T, const N: usize>(
     reader.check_columns(&path)?;
     let places: Vec<_> = header.names.iter().map(|name| place(reader, name)).collect();
 
-    let (mut items, mut lines) = (Vec::new(), Vec::new());
-    while let Some(line) = records.advance() {
-        let record = &records.record;
-        let at_line = |fault| Error::at_line(&path, line, fault);
-        records.check_quotes().map_err(at_line)?;
-        if record.iter().skip(header.row_names).all(|cell| cell.trim().is_empty()) {
-            continue;
+    let batches = std::iter::from_fn(|| records.batch(&header));
+    let (items, lines) = parallel::rows(batches, |Batch { cells, lines, fault }, rows| {
+        let mut cells = cells.iter();
+        for line in lines {
+            let mut row = Row::new(false);
+            for ((place, name), text) in places.iter().zip(&header.names).zip(&mut cells) {
+                row.add(*place, Cell::plain(name, text));
+            }
+            reader.look_for_labels(&row);
+            let item = read(&mut row).map_err(|fault| Error::at_line(&path, line, fault))?;
+            rows.extend([(item, line)]);
         }
-        header.check(record).map_err(at_line)?;
-        let cells = header.names.iter().zip(record);
-        let cells = cells.map(|(name, raw)| Cell { name, raw, is_json: false });
-        let row = Reader::row(places.iter().copied().zip(cells), false);
-        reader.look_for_labels(&row);
-        items.push(read(row).map_err(at_line)?);
-        lines.push(line);
-    }
-    Ok(Rows { path, hash, items, lines })
+        fault.map_or(Ok(()), |(line, fault)| Err(Error::at_line(&path, line, fault)))
+    })?;
+    Ok(Rows { path, hash: text.hash.clone(), items, lines })
+}
+
+/// Some rows for one core to read.
+#[derive(Default)]
+struct Batch {
+    /// One for each of the header's names, row after row.
+    cells: StringRecord,
+    lines: Vec<usize>,
+    /// What is wrong with the row after them, and its line.
+    fault: Option<(usize, String)>,
 }
 
 fn place<'a, const N: usize>(reader: &'a Reader<'_, N>, name: &'a str) -> Place<'a> {
@@ -68,10 +75,10 @@ fn find_header<const N: usize>(content: &[u8], reader: &Reader<'_, N>) -> Option
         let mut records = Records::new(content, separator);
         for _ in 0..=ROWS_ABOVE_HEADER {
             let Some(line) = records.advance() else { break };
-            let cells = records.record.iter().map(str::trim);
-            let cells =
-                cells.map(|name| (place(reader, name), Cell { name, raw: name, is_json: false }));
-            let row = Reader::row(cells, false);
+            let mut row = Row::new(false);
+            for name in records.record.iter().map(str::trim) {
+                row.add(place(reader, name), Cell::plain(name, name));
+            }
             if (reader.schema.is_header)(&row) {
                 let fields = row.fields.iter().flatten().count();
                 found.push((fields, row.others.len(), separator, line));
@@ -160,6 +167,24 @@ impl<'a> Records<'a> {
         let ends = memchr::memchr2_iter(b'\r', b'\n', passed);
         self.line += ends.filter(|&at| !passed[at..].starts_with(b"\r\n")).count();
         Some(self.line)
+    }
+
+    /// The next rows that are not empty, up to any that is malformed.
+    fn batch(&mut self, header: &Header) -> Option<Batch> {
+        let mut batch = Batch::default();
+        while batch.fault.is_none()
+            && batch.cells.as_slice().len() + batch.cells.len() < 1 << 15
+            && let Some(line) = self.advance()
+        {
+            let is_empty = self.record.iter().skip(header.row_names).all(|it| it.trim().is_empty());
+            let fits = |()| if is_empty { Ok(()) } else { header.check(&self.record) };
+            batch.fault = self.check_quotes().and_then(fits).err().map(|fault| (line, fault));
+            if !is_empty && batch.fault.is_none() {
+                batch.cells.extend(self.record.iter().take(header.names.len()));
+                batch.lines.push(line);
+            }
+        }
+        (batch.fault.is_some() || !batch.lines.is_empty()).then_some(batch)
     }
 
     /// The `csv` crate never refuses a quote, so one left open would silently swallow every row up

@@ -201,10 +201,10 @@ impl<'a> Caller<'a> {
 
     fn observe(&self, origin: &Origin) {
         if self.backend.is_vendor {
-            let upstream = origin.metadata.get("upstream_provider").map(json_text::string);
+            let upstream = origin.metadata.get("upstream_provider").and_then(json_text::string);
             let [models, providers] = &mut *lock(&self.served);
             models.extend(origin.model_version.clone());
-            providers.extend(upstream.and_then(Result::ok).map(String::from));
+            providers.extend(upstream.map(String::from));
         }
     }
 

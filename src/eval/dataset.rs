@@ -1,13 +1,14 @@
 //! Labelled cases.
 
+use std::borrow::Borrow;
+
 use compact_str::CompactString;
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::decision::{DecisionSpec, DecisionType, Labels};
+use super::decision::{DecisionSpec, DecisionType};
 use super::error::Result;
 use super::value::{Input, Object};
-use crate::data::{self, Cell, Name, Options, Row, Schema, Source};
+use crate::data::{self, Cell, Index, Options, Row, Schema, Source};
 
 /// One input, and the label that it should get.
 #[derive(Debug, Clone)]
@@ -57,8 +58,8 @@ impl Dataset {
     /// a label that `decision` lacks.
     pub fn read(source: Source, decision: &DecisionSpec) -> Result<Self> {
         let labels = LabelFinder::new(decision);
-        let mut rows = data::rows(source, &SCHEMA, |row| case(&row, &labels))?;
-        rows.identify("case", |case| &mut case.id)?;
+        let mut rows = data::rows(source, &SCHEMA, |row| case(row, &labels))?;
+        rows.identify("case", Case::id, |case, id| case.id = id)?;
         let info = DatasetInfo::new(Some(rows.path.display().to_string()), rows.hash, &rows.items);
         Ok(Self { decision: decision.clone(), info, cases: rows.items })
     }
@@ -84,43 +85,29 @@ const SCHEMA: Schema<4> = Schema {
     fields: ["id", "input", "expected", "metadata"],
     labels: &["expected"],
     has_probabilities: false,
-    refuses_other_members: true,
+    is_strict: true,
     is_header: |row| matches!(row.fields, [_, Some(_), ..]),
     header: "a column \"input\"",
 };
 
 fn case(row: &Row<'_, 4>, labels: &LabelFinder<'_>) -> Result<Case, String> {
-    let [id, input, expected, metadata] = row.fields;
+    let [id, input, expected, metadata] = row.fields.each_ref().map(Option::as_ref);
     Ok(Case {
-        id: id.map(Cell::id).transpose()?.unwrap_or_default(),
+        id: id.map_or(Ok(""), Cell::id)?.into(),
         input: match input {
-            Some(cell) => input_of(cell)?,
+            Some(cell) => Input::read(cell)?,
             None if row.is_json => return Err("missing field `input`".into()),
             None => "".into(),
         },
         expected: labels.of(expected)?,
-        metadata: metadata_of(metadata, &row.others)?,
+        metadata: Object::read(metadata, &row.others)?,
     })
 }
 
-pub(crate) fn input_of(cell: Cell<'_>) -> Result<Input, String> {
-    if cell.is_json { cell.json() } else { Ok(cell.raw.into()) }
-}
-
-/// A row's `metadata`, or else its columns or members that are no field.
-pub(crate) fn metadata_of(given: Option<Cell<'_>>, others: &[Cell<'_>]) -> Result<Object, String> {
-    match given {
-        Some(cell) if cell.is_json => cell.json(),
-        None if others.is_empty() => Ok(Object::default()),
-        _ => {
-            let text = |text: &str| serde_json::Value::from(text).to_string();
-            let members = given.iter().chain(others).format_with(",", |cell, write| {
-                let value = if cell.is_json { cell.raw.to_owned() } else { text(cell.raw.trim()) };
-                write(&format_args!("{}:{value}", text(cell.name)))
-            });
-            Object::parse(&format!("{{{members}}}")).map_err(|error| data::json_fault(&error))
-        }
-    }
+/// Finds stored cases by their ids, of which none may be repeated.
+pub(crate) fn index(cases: &[impl Borrow<Case>]) -> Result<Index, String> {
+    let index = Index::new(cases, |case| case.borrow().id());
+    index.map_err(|(at, _)| format!("duplicate id {:?}", cases[at].borrow().id()))
 }
 
 /// Finds a decision's labels by the spellings that files have for them.
@@ -148,19 +135,11 @@ impl<'d> LabelFinder<'d> {
     }
 
     /// The label in `cell`, if it has one.
-    pub(crate) fn of(&self, cell: Option<Cell<'_>>) -> Result<Option<usize>, String> {
+    pub(crate) fn of(&self, cell: Option<&Cell<'_>>) -> Result<Option<usize>, String> {
         let Some(cell) = cell else { return Ok(None) };
-        let text = cell.text()?;
-        match self.find(&text) {
+        match self.find(cell.text()?) {
             Err(_) if cell.may_be_missing() => Ok(None),
             found => found.map(Some).map_err(|fault| cell.fault(fault)),
         }
     }
-}
-
-pub(crate) fn find_expected(
-    name: Option<Name<'_>>,
-    labels: &Labels,
-) -> Result<Option<usize>, String> {
-    name.map(|name| labels.find(&name)).transpose().map_err(|fault| format!("expected: {fault}"))
 }

@@ -42,7 +42,6 @@ mod value;
 // What a run is given.
 mod contract;
 mod dataset;
-mod index;
 mod options;
 pub(crate) mod settings;
 

@@ -15,6 +15,7 @@ use super::error::{CallError, Error, Result};
 use super::fuzz::findings::Fuzzing;
 use super::fuzz::generate::Generator;
 use super::fuzz::pair::{Pair, Trial};
+use super::fuzz::step::Steps;
 use super::json::{Each, object};
 use super::render::outline::{Block, Outline, short_hash};
 use super::render::{self, Content, Document};
@@ -124,7 +125,8 @@ impl Pair {
     fn comes_from(&self, generator: &Generator<'_>, case: &Case) -> bool {
         let stored = &self.trial;
         generator.drafts(case).iter().flatten().nth(self.sample).is_some_and(|draft| {
-            (&draft.steps, &draft.variant.shown) == (&stored.steps, &stored.variant.shown)
+            stored.steps.are(&draft.steps)
+                && draft.variant.shown == stored.variant.shown
                 && draft.variant.input.same_as(&stored.variant.input)
         })
     }
@@ -152,7 +154,8 @@ impl Replayed<'_> {
     fn examples(&self, decision: &DecisionSpec) -> impl Iterator<Item = Example<'_>> + Clone {
         let trials = KINDS.into_iter().zip(self.pair.trials()).zip(&self.results);
         trials.map(|((kind, stored), result)| {
-            let mut again = Trial::unjudged(Vec::new(), stored.variant.clone(), result.clone());
+            let mut again =
+                Trial::unjudged(Steps::Drawn([].into()), stored.variant.clone(), result.clone());
             if let Some(property) = self.property.filter(|_| stored.result.is_ok()) {
                 again.judge(property, decision, &self.original);
             }

@@ -1,14 +1,15 @@
 //! One answer as documents have it, written and read.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::answer::{Answer, BackendInfo, CallResult, Distribution, Origin};
-use super::decision::{DecisionSpec, DecisionType};
+use super::decision::DecisionSpec;
 use super::error::CallError;
 use super::json::object;
 use super::value::Object;
-use crate::data::{Entries, Name};
+use crate::data::report::result_or_error;
+use crate::data::{Cell, text_of};
 use crate::route::SLACK;
 
 /// What all the results in one document share. Each repeats it in JSON, and none in memory.
@@ -16,23 +17,6 @@ use crate::route::SLACK;
 pub(crate) struct Results<'a> {
     pub(crate) decision: &'a DecisionSpec,
     pub(crate) backend: &'a BackendInfo,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct StoredResult<'a> {
-    #[serde(borrow)]
-    case_id: Name<'a>,
-    decision: Name<'a>,
-    decision_type: DecisionType,
-    labels: Vec<Name<'a>>,
-    probabilities: Entries<'a, f64>,
-    selected: Name<'a>,
-    confidence: f64,
-    model: Option<Name<'a>>,
-    model_version: Option<Name<'a>>,
-    latency_ms: f64,
-    #[serde(default)]
-    metadata: Object,
 }
 
 impl<'a> Results<'a> {
@@ -64,46 +48,45 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// The result that a document stores for the request `id`.
+    /// The result that a document's `row` stores for the request `id`.
     pub(crate) fn read(
         self,
         id: &str,
-        stored: (Option<StoredResult<'_>>, Option<CallError>),
+        row: &Cell<'_>,
         tolerance: f64,
     ) -> Result<CallResult, String> {
-        match stored {
-            (Some(result), None) => self
-                .answer(id, result, tolerance)
-                .map(Ok)
-                .map_err(|fault| format!("result: {fault}")),
-            (None, Some(error)) => Ok(Err(error)),
-            _ => Err("needs either a result or an error".into()),
-        }
+        Ok(match result_or_error(row)? {
+            Ok(result) => Ok(self.answer(id, &result, tolerance).map_err(|f| result.fault(f))?),
+            Err(error) => {
+                Err(CallError::new(error.need("kind")?.parsed()?, error.need("message")?.text()?))
+            }
+        })
     }
 
-    fn answer(self, id: &str, stored: StoredResult<'_>, tolerance: f64) -> Result<Answer, String> {
+    fn answer(self, id: &str, stored: &Cell<'_>, tolerance: f64) -> Result<Answer, String> {
         let DecisionSpec { name, kind, labels } = self.decision;
-        if (&*stored.case_id, &*stored.decision, stored.decision_type) != (id, name, *kind)
-            || !stored.labels.iter().map(|label| &**label).eq(labels.iter())
+        let (text, number) = (|name| stored.need(name)?.text(), |name| stored.need(name)?.number());
+        if [text("case_id")?, text("decision")?, text("decision_type")?]
+            != [id, name, kind.as_str()]
+            || !stored.need("labels")?.items().map(|it| it.text().ok()).eq(labels.iter().map(Some))
         {
             return Err("is for another case or decision".into());
         }
+        let given = stored.need("probabilities")?.members().map(|it| Ok((it.name, it.number()?)));
         let numbers =
-            labels.arrange(stored.probabilities.iter().map(|(label, p)| (&**label, *p)))?;
+            itertools::process_results::<_, _, _, String, _>(given, |it| labels.arrange(it))??;
         let distribution = Distribution::new(numbers, tolerance)?;
-        distribution.check_claims(labels, &stored.selected, Some(stored.confidence), SLACK)?;
-        if stored.latency_ms < 0.0 {
-            return Err("latency_ms: must be 0 or more".into());
-        }
-        let (model, version) = (stored.model.as_deref(), stored.model_version.as_deref());
-        let is_plain = stored.metadata == *Object::empty()
-            && (model, version)
-                == (self.backend.model.as_deref(), self.backend.model_version.as_deref());
-        let origin = (!is_plain).then(|| {
+        distribution.check_claims(labels, text("selected")?, Some(number("confidence")?), SLACK)?;
+        let latency_ms = stored.need("latency_ms")?.amount()?;
+        let metadata = Object::read(stored.get("metadata").as_ref(), &[])?;
+        let model = text_of(stored.get("model").as_ref())?;
+        let version = text_of(stored.get("model_version").as_ref())?;
+        let described = (self.backend.model.as_deref(), self.backend.model_version.as_deref());
+        let origin = ((model, version) != described || metadata != *Object::empty()).then(|| {
             let (model, model_version) = (model.map(Into::into), version.map(Into::into));
-            Box::new(Origin { model, model_version, metadata: stored.metadata })
+            Box::new(Origin { model, model_version, metadata })
         });
-        Ok(Answer { distribution, latency_ms: stored.latency_ms, origin })
+        Ok(Answer { distribution, latency_ms, origin })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Users' inputs and metadata, kept as text: most are never looked into.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -9,10 +10,13 @@ use foldhash::quality::FixedState;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
-use super::decguard::json_text::{self, Style};
+use super::decguard::json_text;
 use super::json;
-use crate::data::Entries;
+use crate::data::{Cell, Content};
+use crate::json::{AsWritten, Document, Json, Value, Writer, Written};
 use crate::text::{did_you_mean, nearest};
+
+const NO_OBJECT: &str = "expected an object";
 
 /// A JSON object without duplicate keys, as compact text. Its members' order and its numbers'
 /// spelling are the user's.
@@ -44,18 +48,34 @@ impl Object {
         Self(json::text(value).into())
     }
 
-    fn from_raw(raw: &str) -> Result<Self, String> {
-        if !raw.starts_with('{') {
-            return Err("expected an object".into());
-        }
-        if raw == "{}" {
-            Ok(Self::default())
-        } else {
-            json_text::restyle(raw, Style::Compact).map(Self)
-        }
+    fn from_value(value: Value<'_>) -> Option<Self> {
+        let is_empty = value.as_object()?.len() == 0;
+        Some(if is_empty { Self::default() } else { Self::written(&AsWritten(value)) })
     }
 
-    fn members(&self) -> Option<Entries<'_, &RawValue>> {
+    fn written(object: &impl Json) -> Self {
+        // A copy of just its length, since a million may be kept.
+        Self(CompactString::new(object.to_text()))
+    }
+
+    /// A row's `metadata`, or else its columns or members that are no field.
+    pub(crate) fn read(given: Option<&Cell<'_>>, others: &[Cell<'_>]) -> Result<Self, String> {
+        if let Some((cell, value)) = given.and_then(|cell| Some((cell, cell.value()?))) {
+            return Self::from_value(value).ok_or_else(|| cell.fault(NO_OBJECT));
+        } else if given.is_none() && others.is_empty() {
+            return Ok(Self::default());
+        }
+        let members = given.into_iter().chain(others).map(|cell| {
+            let write = |out: &mut Writer| match cell.content {
+                Content::Plain(text) => text.trim().write(out),
+                Content::Json(value) => AsWritten(value).write(out),
+            };
+            (cell.name, Written(write))
+        });
+        Ok(Self::written(&Written(|out| out.listed_object(members.clone()))))
+    }
+
+    fn members(&self) -> Option<BTreeMap<CompactString, &RawValue>> {
         serde_json::from_str(&self.0).ok()
     }
 
@@ -77,8 +97,8 @@ impl Object {
     }
 
     /// The text with sorted keys and one spelling for each number.
-    pub(crate) fn canonical(&self) -> CompactString {
-        json_text::restyle(&self.0, Style::Canonical).unwrap_or_else(|_| self.0.clone())
+    pub(crate) fn canonical(&self) -> String {
+        json_text::canonical(&self.0)
     }
 }
 
@@ -97,7 +117,9 @@ impl Serialize for Object {
 
 impl<'de> Deserialize<'de> for Object {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_raw(<&RawValue>::deserialize(deserializer)?.get()).map_err(de::Error::custom)
+        let raw = <&RawValue>::deserialize(deserializer)?.get();
+        let document = Document::parse_stored(raw.as_bytes()).map_err(de::Error::custom)?;
+        Self::from_value(document.root()).ok_or_else(|| de::Error::custom(NO_OBJECT))
     }
 }
 
@@ -143,11 +165,20 @@ pub enum Input {
 }
 
 impl Input {
+    pub(crate) fn read(cell: &Cell<'_>) -> Result<Self, String> {
+        match cell.content {
+            Content::Plain(text) => Ok(text.into()),
+            Content::Json(value) => (value.as_str().map(Self::from))
+                .or_else(|| Object::from_value(value).map(Self::Object))
+                .ok_or_else(|| cell.fault("expected a string or an object")),
+        }
+    }
+
     /// The text itself, or an object's JSON with sorted keys.
     pub fn text(&self) -> Cow<'_, str> {
         match self {
             Self::Text(text) => Cow::Borrowed(text),
-            Self::Object(object) => Cow::Owned(object.canonical().into()),
+            Self::Object(object) => Cow::Owned(object.canonical()),
         }
     }
 
@@ -170,17 +201,5 @@ impl Input {
 impl From<&str> for Input {
     fn from(text: &str) -> Self {
         Self::Text(text.into())
-    }
-}
-
-impl<'de> Deserialize<'de> for Input {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = <&RawValue>::deserialize(deserializer)?.get();
-        match raw.as_bytes().first() {
-            Some(b'"') => json_text::string(raw).map(|text| Self::from(&*text)),
-            Some(b'{') => Object::from_raw(raw).map(Self::Object),
-            _ => Err("expected a string or an object".into()),
-        }
-        .map_err(de::Error::custom)
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::parse::{Parser, not_utf8};
 use super::trailing::TrailingHash;
-use super::{Digest, JsonError, MAX_BYTES, Wanted};
+use super::{Digest, JsonError, MAX_BYTES, MAX_DEPTH, Wanted};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Document<'t> {
@@ -71,7 +71,7 @@ impl Document<'static> {
     #[inline]
     pub(crate) fn parse_owned(bytes: Vec<u8>, wanted: &Wanted) -> Result<Self, JsonError> {
         let Document { unescaped, nodes, .. } =
-            Parser::parse(&bytes, wanted, MAX_BYTES, &mut TrailingHash::idle())?;
+            Parser::parse(&bytes, wanted, (MAX_BYTES, MAX_DEPTH), &mut TrailingHash::idle())?;
         let text = String::from_utf8(bytes).map_err(|error| not_utf8(error.as_bytes()))?;
         Ok(Self { text: text.into(), unescaped, nodes })
     }
@@ -92,13 +92,20 @@ impl<'t> Document<'t> {
         Self::parse_part(bytes, &Wanted::Everything, usize::MAX)
     }
 
+    /// Parses a row of data, whose own `levels` do not count against the depth of what it holds.
+    #[cfg(feature = "calibrate")]
+    pub(crate) fn parse_row(bytes: &'t [u8], levels: usize) -> Result<Self, JsonError> {
+        let limits = (usize::MAX, MAX_DEPTH + levels);
+        Parser::parse(bytes, &Wanted::Everything, limits, &mut TrailingHash::idle())
+    }
+
     /// Checks all of `bytes`, of which there may be `limit`, and builds what is `wanted`.
     pub(crate) fn parse_part(
         bytes: &'t [u8],
         wanted: &Wanted,
         limit: usize,
     ) -> Result<Self, JsonError> {
-        Parser::parse(bytes, wanted, limit, &mut TrailingHash::idle())
+        Parser::parse(bytes, wanted, (limit, MAX_DEPTH), &mut TrailingHash::idle())
     }
 
     /// Parses and digests `bytes` in one pass.
@@ -108,7 +115,7 @@ impl<'t> Document<'t> {
         wanted: &Wanted,
     ) -> Result<(Self, Digest), JsonError> {
         let mut hash = TrailingHash::new();
-        let document = Parser::parse(bytes, wanted, MAX_BYTES, &mut hash)?;
+        let document = Parser::parse(bytes, wanted, (MAX_BYTES, MAX_DEPTH), &mut hash)?;
         Ok((document, hash.finish(bytes)))
     }
 

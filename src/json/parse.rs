@@ -5,7 +5,7 @@ use std::hint::cold_path;
 use super::document::{Document, Kind, Node};
 use super::keys::{self, Filter};
 use super::trailing::TrailingHash;
-use super::{JsonError, JsonErrorKind, MAX_DEPTH, Wanted, number, string};
+use super::{JsonError, JsonErrorKind, Wanted, number, string};
 
 pub(super) struct Parser<'t, 'h> {
     bytes: &'t [u8],
@@ -25,7 +25,7 @@ impl<'t, 'h> Parser<'t, 'h> {
     pub(super) fn parse(
         bytes: &'t [u8],
         wanted: &Wanted,
-        limit: usize,
+        (limit, depth): (usize, usize),
         hash: &'h mut TrailingHash,
     ) -> Result<Document<'t>, JsonError> {
         let limit = limit.min(u32::MAX as usize / 2);
@@ -42,12 +42,12 @@ impl<'t, 'h> Parser<'t, 'h> {
             repeated_key: None,
             lone_surrogate: None,
         };
-        parser.whole_text(wanted).map(|()| parser.document)
+        parser.whole_text(wanted, depth).map(|()| parser.document)
     }
 
-    fn whole_text(&mut self, wanted: &Wanted) -> Result<(), JsonError> {
+    fn whole_text(&mut self, wanted: &Wanted, depth: usize) -> Result<(), JsonError> {
         let bytes = self.bytes;
-        let end = self.value(bytes, 0, wanted, 0).map(|end| token(bytes, end).0);
+        let end = self.value(bytes, 0, wanted, depth).map(|end| token(bytes, end).0);
         let (kind, offset) = match (end, self.repeated_key, self.lone_surrogate) {
             (Err(at), ..) if self.too_deep => (JsonErrorKind::TooDeep, at),
             (Err(at), ..) => (JsonErrorKind::Syntax, at),
@@ -62,7 +62,7 @@ impl<'t, 'h> Parser<'t, 'h> {
         Err(JsonError::new(kind, offset))
     }
 
-    /// Reads a value, and adds its nodes if anything of it is wanted.
+    /// Reads a value that may be `depth` levels deep, and adds its nodes if anything of it is wanted.
     #[inline(always)]
     fn value(&mut self, bytes: &[u8], at: usize, wanted: &Wanted, depth: usize) -> Step {
         let (start, first) = token(bytes, at);
@@ -74,7 +74,7 @@ impl<'t, 'h> Parser<'t, 'h> {
             b'{' | b'[' if matches!(wanted, Wanted::Embedded) => {
                 (Kind::Embedded, embedded(bytes, start)?)
             }
-            b'{' | b'[' if depth == MAX_DEPTH => {
+            b'{' | b'[' if depth == 0 => {
                 self.too_deep = true;
                 return Err(start);
             }
@@ -82,10 +82,10 @@ impl<'t, 'h> Parser<'t, 'h> {
                 // Nearly all of a text is wanted whole or not at all. Each case gets its own copy
                 // of the loop, from which the compiler drops the questions about what to build.
                 return match wanted {
-                    Wanted::Nothing => self.container(start, || &Wanted::Nothing, depth + 1),
-                    Wanted::Everything => self.container(start, || &Wanted::Everything, depth + 1),
-                    Wanted::Deferred => self.deferred(start, depth + 1),
-                    _ => self.container(start, || wanted, depth + 1),
+                    Wanted::Nothing => self.container(start, || &Wanted::Nothing, depth - 1),
+                    Wanted::Everything => self.container(start, || &Wanted::Everything, depth - 1),
+                    Wanted::Deferred => self.deferred(start, depth - 1),
+                    _ => self.container(start, || wanted, depth - 1),
                 };
             }
             b't' => (Kind::True, word(bytes, start, *b"true")?),

@@ -17,7 +17,7 @@ const SCHEMA: Schema<5> = Schema {
     fields: COLUMNS,
     labels: &["label"],
     has_probabilities: false,
-    refuses_other_members: false,
+    is_strict: false,
     is_header: |row| matches!(row.fields, [Some(_), .., Some(_)]),
     header: "the columns \"entry\" and \"label\"",
 };
@@ -96,7 +96,7 @@ impl Log {
     /// [`LogError::Sheet`], which names the first wrong row. Otherwise why the log cannot be read or written.
     pub fn label_from(&self, sheet: data::Source, archives: &[PathBuf]) -> Result<usize, LogError> {
         let wrong = |error: data::Error| LogError::Sheet(error.into());
-        let rows = data::rows(sheet, &SCHEMA, |row| Filled::read(&row)).map_err(wrong)?;
+        let rows = data::rows(sheet, &SCHEMA, |row| Filled::read(row)).map_err(wrong)?;
         let filled =
             rows.items.iter().zip(rows.lines).filter_map(|(row, line)| Some((row.as_ref()?, line)));
         let (filled, lines): (Vec<_>, Vec<_>) = filled.unzip();
@@ -117,19 +117,19 @@ impl Filled {
         let Some(label) = label else { return Ok(None) };
         let entry = entry.ok_or("has a label, but no entry")?;
         let text = |cell: Option<Cell<'_>>| {
-            cell.map(|cell| Ok::<_, String>(cell.text()?.into_owned())).transpose()
+            cell.map(|cell| Ok::<_, String>(cell.text()?.to_owned())).transpose()
         };
         let time = |cell: Cell<'_>| {
-            parse_time(without_apostrophe(&cell.text()?)).ok_or_else(|| {
+            parse_time(without_apostrophe(cell.text()?)).ok_or_else(|| {
                 cell.is_not("a time such as 2027-01-02T09:30:00Z; restore it, or delete the column")
             })
         };
         Ok(Some(Self {
-            entry: whole_number(&entry.text()?).ok_or_else(|| entry.is_not("an entry's number"))?,
+            entry: whole_number(entry.text()?).ok_or_else(|| entry.is_not("an entry's number"))?,
             question: text(question)?,
             subject: text(subject)?,
             now: now.map(time).transpose()?,
-            label: label.text()?.into_owned(),
+            label: label.text()?.to_owned(),
             may_be_missing: label.may_be_missing(),
         }))
     }

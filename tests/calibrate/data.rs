@@ -54,6 +54,15 @@ fn every_form_gives_the_same_result() {
 }
 
 #[test]
+fn an_emoji_that_was_cut_in_two_does_not_stop_a_calibration() {
+    let cut = r#"{"note": "\\ud83d \ud83d\ude00 \ude00 thanks \ud83d", "#;
+    let rows = lines(&sound()).replace("\n{", &format!("\n{cut}"));
+    assert!(rows.contains("thanks"));
+    let calibrated = result(&read("rows.jsonl", rows, None).unwrap(), 0.95);
+    assert_eq!(calibrated, result(&sample(&sound(), None), 0.95));
+}
+
+#[test]
 fn an_integer_label_is_its_text() {
     let row =
         |p: f64, label: u8| json!({"probabilities": {"0": p, "1": 1.0 - p}, "expected": label});
@@ -97,7 +106,11 @@ fn a_bad_row_is_named_with_its_cause() {
         ),
         (r#""probabilities": {"a": 90, "b": 10}"#.into(), "probabilities sum to 100"),
         (r#""probabilities": {"a": 1.5, "b": -0.5}"#.into(), "-0.5 is not a probability"),
-        (r#""probabilities": {"a": 0.5, "a": 0.5}"#.into(), "probabilities: \"a\" is given twice"),
+        (r#""probabilities": {"a": 0.5, "a": 0.5}"#.into(), "duplicate member \"a\""),
+        (
+            r#""probabilities": [["a", 0.5], ["a", 0.5]]"#.into(),
+            "probabilities: \"a\" is given twice",
+        ),
         (r#""probabilities": {"a": 0.5, "b": 0.2}"#.into(), "probabilities sum to 0.7"),
         (
             r#""probabilities": {"a": null, "b": 1}"#.into(),

@@ -62,10 +62,10 @@ fn a_bad_case_is_named_by_line_and_member() {
         ),
         (r#"{"input": 3}"#, "line 3: input: expected a string or an object"),
         (r#"{"input": "x", "label": "a"}"#, "unknown field `label`"),
-        (r#"{"input": "x", "input": "y"}"#, "duplicate field `input`"),
-        (r#"{"input": {"a": [{"k": 1, "k": 2}]}}"#, "input: duplicate member \"k\""),
+        (r#"{"input": "x", "input": "y"}"#, "duplicate member \"input\", at character 16"),
+        (r#"{"input": {"a": [{"k": 1, "k": 2}]}}"#, "line 3: duplicate member \"k\""),
         (r#"{"input": {"a": NaN}}"#, "line 3: not valid JSON"),
-        (r#"{"input": "\ud800"}"#, "line 3: input"),
+        (r#"{"input": "\ud800"}"#, "line 3: lone surrogate"),
         (r#"{"input": "x", "id": ""}"#, "id: must not be empty"),
         (r#"{"input": "x", "metadata": 1}"#, "metadata: expected an object"),
         (
@@ -145,6 +145,18 @@ fn numbers_in_an_input_keep_their_spelling_and_members_their_order() {
         "{}",
         run.stdout
     );
+}
+
+#[test]
+fn the_deepest_input_comes_back_from_its_report() {
+    let input = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
+    let properties = json!({"properties": {"option_order": {"max_tv_distance": 1}}});
+    let folder = Folder::with(properties, &[]);
+    folder.write("cases.jsonl", format!(r#"{{"input": {}}}"#, input(129)));
+    folder.refuses("test c.json", "nested deeper than 128");
+    folder.write("cases.jsonl", format!(r#"{{"input": {}}}"#, input(128)));
+    folder.run("test c.json --all -o report.json");
+    assert!(folder.run("report report.json -f json").stdout.contains(&input(128)));
 }
 
 #[test]

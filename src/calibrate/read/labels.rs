@@ -58,11 +58,8 @@ impl Whole {
         let off = entries.iter().filter(|row| row.is_from_columns && !row.is_distribution).count();
         let off = off as f64 / entries.len() as f64;
         if off > MOST_OFF_TOTAL && !self.is_top_only {
-            let mend = stray_column(self.options.iter());
-            return Err(format!(
-                "in {} of the rows, probabilities do not total 1; {mend}",
-                percent(off)
-            ));
+            let (off, mend) = (percent(off), stray_column(self.options.iter()));
+            return Err(format!("in {off} of the rows, probabilities do not total 1{mend}"));
         }
         Ok(())
     }
@@ -70,7 +67,7 @@ impl Whole {
     pub(super) fn settle(&self, row: &mut Entry) -> Result<(), String> {
         let is_complete = row.options > 1 && row.options == self.options.iter().len();
         if is_complete && row.total < 1.0 - TOLERANCE {
-            return Err(wrong_total(row.total, None::<std::iter::Empty<_>>));
+            return Err(wrong_total(row.total));
         }
         if self.is_top_only {
             row.case.acts = row.acts_at_worst && (row.case.acts || !is_complete && row.total < 1.0);
@@ -81,13 +78,13 @@ impl Whole {
 
     fn label(&self, row: &Entry) -> Result<Label, String> {
         let selected = row.case.selected.as_str();
-        let label = match row.label.as_ref().map(|given| (given, self.options.find(&given.text))) {
+        let label = match row.case.label().map(|given| (given, self.options.find(given))) {
             Some((_, Some(option))) => Some(option),
-            Some((given, None)) if given.may_be_missing => None,
-            Some((given, None)) if self.is_top_only => Some(given.text.as_str()),
+            Some(_) if row.may_be_missing => None,
+            Some((given, None)) if self.is_top_only => Some(given),
             Some((given, None)) => {
-                let member = if given.is_outcome { "outcome" } else { "expected" };
-                let (label, options) = (shortened(&given.text, 60), listed(self.options.iter()));
+                let member = if row.is_outcome { "outcome" } else { "expected" };
+                let (label, options) = (shortened(given, 60), listed(self.options.iter()));
                 let hint = did_you_mean(nearest(&label, self.options.iter()));
                 return Err(format!(
                     "{member}: {label:?} is none of the file's options ({options}){hint}"

@@ -18,7 +18,8 @@ use super::case::{Case, Origin};
 use super::model::Model;
 use super::row::{Data, Kind, Row};
 use super::rules::Rules;
-use crate::data::answer::{self, Answer, Answers};
+use crate::data::answer::Answer;
+use crate::data::report::{Answers, answers};
 use crate::data::wording::listed;
 use crate::data::{Error, Options, Rows};
 use crate::policy::Policy;
@@ -29,22 +30,21 @@ pub(super) fn cases(
     policy: Option<&Policy>,
 ) -> Result<(Vec<Case>, Origin), Error> {
     let seen = SeenOptions::default();
-    let read = |answer: Answer<'_>| {
-        seen.add(&answer);
+    let read = |answer: &Answer<'_>| {
+        seen.add(answer);
         Entry::new(answer, rules)
     };
     let Answers { mut rows, header } = match data.0 {
         Kind::File(source) => {
             let names = |header: &_| report::option_names(header, rules);
-            answer::read(source, &rules.options, names, read)?
+            answers(source, &rules.options, names, read)?
         }
         Kind::Rows(rows) => Answers { rows: in_memory(&rows, rules, read)?, header: None },
     };
-    let run = header.and_then(|header| header.run);
-    let (created_at, wording, errors) =
-        run.map(|run| (Some(run.created_at), run.wording, run.errors)).unwrap_or_default();
+    let run = header.and_then(|it| Some((Some(it.created_at), it.backend?.details, it.errors)));
+    let (created_at, sent, errors) = run.unwrap_or_default();
     report::check_errors(&errors).map_err(|fault| Error::invalid(&rows.path, fault))?;
-    rows.identify("row", |entry| &mut entry.case.id)?;
+    rows.identify("row", |entry| &entry.case.id, |entry, id| entry.case.id = id)?;
 
     let Rows { path, hash, items: mut entries, lines } = rows;
     let whole = Whole::new(seen.finish(), &entries);
@@ -58,14 +58,15 @@ pub(super) fn cases(
     check_question(&entries, rules, policy).map_err(invalid)?;
 
     let (count, mut contents) = (entries.len(), HashSet::default());
-    let is_new = |Entry { content, case, .. }: &Entry| {
+    let is_new = |Entry { context, case, .. }: &Entry| {
+        let content = context.as_ref().and_then(|context| context.content);
         content.is_none_or(|content| contents.insert((content, case.label.clone())))
     };
     let cases: Vec<_> = entries.into_iter().filter(is_new).map(|entry| entry.case).collect();
     let origin = Origin {
         digest: Some(hash).filter(|hash| !hash.is_empty()),
         model,
-        wording,
+        wording: sent.question_digest,
         created_at,
         unanswered: errors.len(),
         copies: count - cases.len(),
@@ -80,12 +81,11 @@ pub(super) fn cases(
 fn in_memory(
     rows: &[Row],
     rules: &Rules,
-    read: impl Fn(Answer<'_>) -> Result<Entry, String>,
+    read: impl Fn(&Answer<'_>) -> Result<Entry, String>,
 ) -> Result<Rows<Entry>, Error> {
     let path = PathBuf::from("rows");
     let entry = |(row, line): (&Row, usize)| {
-        let answer = row.answer().checked(&rules.options);
-        answer.and_then(&read).map_err(|fault| Error::at_line(&path, line, fault))
+        row.read(&rules.options, &read).map_err(|fault| Error::at_line(&path, line, fault))
     };
     let items = rows.iter().zip(1..).map(entry).try_collect()?;
     Ok(Rows { path, hash: String::new(), items, lines: (1..=rows.len()).collect() })
@@ -103,7 +103,7 @@ fn check_options(found: &Options, asked: &Options) -> Result<(), String> {
 }
 
 fn sole_model(entries: &[Entry], rules: &Rules) -> Result<Option<Model>, String> {
-    let named = entries.iter().filter_map(|entry| Some(&entry.names.as_ref()?.model));
+    let named = entries.iter().filter_map(|entry| Some(&entry.context.as_ref()?.model));
     let models: Vec<_> = named.filter(|model| model.is_named()).dedup().sorted().dedup().collect();
     let Some(&model) = models.first() else { return Ok(None) };
     if !models.iter().all(|other| model.is_same(other)) {
@@ -121,7 +121,7 @@ fn sole_model(entries: &[Entry], rules: &Rules) -> Result<Option<Model>, String>
 
 /// Any two yes-or-no questions have the same options, so only the name can show a mix-up.
 fn check_question(entries: &[Entry], rules: &Rules, policy: Option<&Policy>) -> Result<(), String> {
-    let given = entries.iter().filter_map(|entry| entry.names.as_ref()?.decision.as_ref());
+    let given = entries.iter().filter_map(|entry| entry.context.as_ref()?.decision.as_ref());
     let names: Vec<&CompactString> = given.dedup().sorted().dedup().collect();
     match (names.as_slice(), policy.zip(rules.decision.as_ref())) {
         ([_, _, ..], _) => {

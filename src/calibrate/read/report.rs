@@ -9,15 +9,13 @@ use crate::route::{MOST_ROUNDING, reaches};
 pub(super) fn option_names(report: &Header, rules: &Rules) -> Vec<String> {
     let labels = &report.decision.labels;
     // OpenAI's shape names a score's levels by their labels, and every other by their positions.
+    let backend = report.backend.as_ref();
     let counts_levels = rules.decision.is_some()
-        && report
-            .run
-            .as_ref()
-            .is_some_and(|run| !["decisions", "openai"].contains(&&*run.provider))
+        && backend.is_some_and(|it| !["decisions", "openai"].contains(&&*it.provider))
         && rules.allowed().all(|level| level.parse().is_ok_and(|at: usize| at < labels.len()));
     let as_sent = |label: &String| {
-        let run = report.run.as_ref().filter(|run| run.wording.is_some())?;
-        run.label_map.iter().find(|(_, mapped)| *mapped == label).map(|(sent, _)| sent)
+        let sent = Some(&backend?.details).filter(|sent| sent.question_digest.is_some())?;
+        sent.label_map.iter().flatten().find(|(_, mapped)| *mapped == label).map(|(sent, _)| sent)
     };
     match report.decision.kind.as_str() {
         "noul" => vec!["true".into(), "false".into()],

@@ -1,23 +1,25 @@
 //! DecGuard's own protocol, which the `http` and `command` backends speak.
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::endpoint::Endpoint;
 use super::model::{Health, Model, Reply, Request};
 use super::secrets::Secrets;
-use crate::data::{self, Entries};
+use crate::data;
 use crate::eval::decision::Labels;
 use crate::eval::error::CallError;
 use crate::eval::json::{self, object};
 use crate::eval::settings::backend::Naming;
+use crate::eval::settings::scalars::Label;
+use crate::json::Document;
 
 pub(super) const PROTOCOL: &str = "decguard.http/0.1";
 
 #[derive(Deserialize)]
-struct ReplyBody<'a> {
-    #[serde(borrow)]
-    probabilities: Entries<'a, f64>,
+struct ReplyBody {
+    probabilities: IndexMap<String, f64>,
     model: Option<String>,
     model_version: Option<String>,
     metadata: Option<Map<String, Value>>,
@@ -45,21 +47,21 @@ pub(super) fn reply(
     secrets: &Secrets,
 ) -> Result<Reply, CallError> {
     // serde's message would quote the value that it refuses, and a body is never shown.
-    let body = str::from_utf8(body).ok().and_then(|text| data::parse::<ReplyBody<'_>>(text).ok());
-    let body = body.ok_or_else(|| {
+    let text = str::from_utf8(body).ok().filter(|_| Document::parse(body).is_ok());
+    let parsed = text.and_then(|text| data::parse::<ReplyBody>(text).ok());
+    let parsed = parsed.ok_or_else(|| {
         CallError::invalid(
-            "expected a JSON object with a number for each label in `probabilities`, and at most \
+            "expected strict JSON: an object with a number for each label in `probabilities`, and at most \
              text in `model` and `model_version` and an object in `metadata`",
         )
     })?;
-    let numbers = body
-        .probabilities
-        .iter()
-        .map(|(theirs, p)| (naming.label_map.get(&**theirs).map_or(&**theirs, |ours| ours), *p));
+    let ReplyBody { probabilities, model, model_version, metadata } = parsed;
+    let ours = |theirs| naming.label_map.get(theirs).map_or(theirs, |ours: &Label| ours.as_str());
+    let numbers = probabilities.iter().map(|(theirs, p)| (ours(theirs.as_str()), *p));
     let numbers = Labels::new(request.labels()).and_then(|shown| shown.arrange(numbers));
-    let model = body.model.as_deref().filter(|model| !model.is_empty());
-    let metadata = body.metadata.unwrap_or_default();
-    let origin = Some(secrets.origin(model, body.model_version.as_deref(), metadata).into());
+    let model = model.as_deref().filter(|model| !model.is_empty());
+    let origin = secrets.origin(model, model_version.as_deref(), metadata.unwrap_or_default());
+    let origin = Some(origin.into());
     Ok(Reply { probabilities: numbers.map_err(CallError::invalid)?.to_vec(), origin })
 }
 

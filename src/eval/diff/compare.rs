@@ -5,13 +5,12 @@ use std::borrow::Borrow;
 use itertools::Itertools;
 
 use super::measure::{self, Counts, Match, Segment, Shift};
-use crate::data::{Source, parallel};
+use crate::data::{Index, Source, parallel};
 use crate::eval::answer::CallResult;
 use crate::eval::checks::Check;
 use crate::eval::contract::Contract;
-use crate::eval::dataset::Case;
+use crate::eval::dataset::{self, Case};
 use crate::eval::error::Result;
-use crate::eval::index::Index;
 use crate::eval::metrics::Metrics;
 use crate::eval::render;
 use crate::eval::report::Report;
@@ -36,18 +35,17 @@ impl Baseline {
     pub fn read(source: Source) -> Result<Self> {
         let keep = |case: Case, _: &CallResult| Case { input: case.input.fingerprint(), ..case };
         let report = Report::read_keeping(source, keep)?;
-        let index = Index::new(&report.cases).map_err(|fault| report.fault(fault))?;
+        let index = dataset::index(&report.cases).map_err(|fault| report.fault(fault))?;
         Ok(Self { report: Report { properties: None, ..report }, index })
     }
 
     #[expect(clippy::cast_possible_truncation, reason = "an index holds positions of 32 bits")]
     fn keep(&self, case: Case, result: &CallResult) -> Kept<'_> {
         let Report { cases, answers, .. } = &self.report;
-        let Some(at) = self.index.find(cases, &case.id) else { return Kept::New(case.into()) };
-        let (earlier, found) = (
-            &cases[at],
-            Match { baseline: (&cases[at], &answers[at]), candidate: (&case, result) },
-        );
+        let at = self.index.find(&case.id, |&at| cases[at].id == case.id);
+        let Some(at) = at else { return Kept::New(case.into()) };
+        let earlier = &cases[at];
+        let found = Match { baseline: (earlier, &answers[at]), candidate: (&case, result) };
         if earlier.input != case.input.fingerprint() {
             Kept::OtherInput(case.into())
         } else if (earlier.expected, &earlier.metadata, None)

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::eval::answer::{CallResult, Distribution};
 use crate::eval::dataset::Case;
-use crate::eval::decguard::json_text::{self, Style};
+use crate::eval::decguard::json_text;
 use crate::eval::value::values_of;
 use crate::stats::{self, Mean, Tally};
 use crate::word::words;
@@ -193,6 +193,5 @@ pub(super) fn segments<'a>(
 
 /// A string as itself, and anything else as its JSON.
 fn shown(raw: &str) -> Cow<'_, str> {
-    let restyled = |_| json_text::restyle(raw, Style::Spaced).map(|json| String::from(json).into());
-    json_text::string(raw).or_else(restyled).unwrap_or(raw.into())
+    json_text::string(raw).unwrap_or_else(|| json_text::spaced(raw).into())
 }

@@ -39,7 +39,7 @@ impl<'a> Subject<'a> {
         match (self.input, self.text_field) {
             (Input::Text(text), _) => Ok(Cow::Borrowed(text)),
             (Input::Object(object), Some(field)) => {
-                let text = object.get(field).and_then(|raw| json_text::string(raw).ok());
+                let text = object.get(field).and_then(json_text::string);
                 text.ok_or_else(|| format!("the input has no text in {field:?}"))
             }
             (Input::Object(_), None) => Err("the input is an object; set fuzz.text_field".into()),

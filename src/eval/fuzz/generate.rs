@@ -190,7 +190,7 @@ fn respace(runs: &[&str], edits: usize, random: &mut Random) -> Vec<Step> {
                 (Place::Run(run), others.collect())
             }
         };
-        (target, Step::Space { at, ws: (*random.pick(&choices)).into() })
+        (target, Step::Space { at, ws: random.pick::<&str>(&choices) })
     });
     edits.sorted_by_key(|(target, _)| *target).map(|(_, step)| step).collect()
 }

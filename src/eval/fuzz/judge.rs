@@ -3,9 +3,10 @@
 //! The messages are DecGuard's to the byte, since it refuses a report with any others.
 
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use smallvec::SmallVec;
 
+use crate::data::Cell;
 use crate::eval::answer::Distribution;
 use crate::eval::decguard::spelling::{limit, measured, quoted};
 use crate::eval::decision::{DecisionSpec, DecisionType};
@@ -31,7 +32,7 @@ impl Direction {
 }
 
 /// How a transformed case's answer differs from the original's.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize)]
 pub(crate) struct Comparison {
     pub(crate) tv_distance: f64,
     pub(crate) js_divergence: f64,
@@ -45,24 +46,19 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    /// Whether the two agree, rounding aside.
-    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        let numbers = |c: &Self| {
-            let [flipped, reranked] = [c.flipped, c.rank_changed].map(f64::from);
-            let level = c.level_delta.unwrap_or(0.0);
-            [
-                c.tv_distance,
-                c.js_divergence,
-                c.max_abs_delta,
-                c.confidence_delta,
-                level,
-                flipped,
-                reranked,
-            ]
-        };
-        numbers(self).iter().zip(numbers(other)).all(|(a, b)| (a - b).abs() <= SLACK)
-            && self.selected_before == other.selected_before
-            && self.selected_after == other.selected_after
+    /// Whether a report has the same, rounding aside.
+    pub(crate) fn agrees_with(&self, stored: &Cell<'_>) -> Result<bool, String> {
+        let is_near =
+            |name, ours: f64| stored.need(name)?.number().map(|n| (n - ours).abs() <= SLACK);
+        Ok(is_near("tv_distance", self.tv_distance)?
+            && is_near("js_divergence", self.js_divergence)?
+            && is_near("max_abs_delta", self.max_abs_delta)?
+            && is_near("confidence_delta", self.confidence_delta)?
+            && self.level_delta.map_or(Ok(true), |delta| is_near("level_delta", delta))?
+            && stored.need("selected_before")?.text()? == self.selected_before
+            && stored.need("selected_after")?.text()? == self.selected_after
+            && stored.need("flipped")?.flag()? == self.flipped
+            && stored.need("rank_changed")?.flag()? == self.rank_changed)
     }
 }
 

@@ -9,7 +9,7 @@ pub(super) mod pair;
 pub(super) mod paraphrase;
 mod random;
 pub(super) mod run;
-mod step;
+pub(super) mod step;
 pub(super) mod stored;
 mod summary;
 mod view;

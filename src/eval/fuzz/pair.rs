@@ -2,7 +2,7 @@
 
 use super::apply::Variant;
 use super::judge::Comparison;
-use super::step::Step;
+use super::step::Steps;
 use crate::eval::answer::CallResult;
 use crate::eval::dataset::Case;
 use crate::eval::decision::DecisionSpec;
@@ -26,7 +26,7 @@ pub(crate) struct Pair {
 /// One transformation, sent and judged.
 #[derive(Debug, Clone)]
 pub(crate) struct Trial {
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Steps,
     pub(crate) variant: Variant,
     pub(crate) result: CallResult,
     /// `None` unless both it and its original were answered.
@@ -70,7 +70,7 @@ impl Pair {
 }
 
 impl Trial {
-    pub(crate) fn unjudged(steps: Vec<Step>, variant: Variant, result: CallResult) -> Self {
+    pub(crate) fn unjudged(steps: Steps, variant: Variant, result: CallResult) -> Self {
         Self { steps, variant, result, comparison: None, violations: Vec::new() }
     }
 

@@ -5,7 +5,7 @@ use super::findings::Fuzzing;
 use super::generate::{Draft, Generator};
 use super::pair::{Pair, Reduced, Skip, Trial, pair_id};
 use super::paraphrase::Paraphraser;
-use super::step;
+use super::step::{self, Steps};
 use crate::eval::answer::CallResult;
 use crate::eval::caller::{Caller, Work};
 use crate::eval::contract::Contract;
@@ -144,14 +144,16 @@ impl Plan {
             Some(CallError::new(CallErrorKind::Original, message))
         });
         let id = pair_id(property.name, case, sample);
-        let attempt = |Draft { steps, variant }| {
+        let attempt = |Draft { steps, variant }: Draft| {
             let result = caller.ask(&id, &variant.input, variant.shown.as_deref())?;
-            let mut trial = Trial::unjudged(steps, variant, result);
+            let mut trial = Trial::unjudged(Steps::Drawn(Box::from(steps)), variant, result);
             trial.judge(property, caller.decision, original);
             Ok(trial)
         };
         let trial = match error {
-            Some(error) => Trial::unjudged(draft.steps, draft.variant, Err(error)),
+            Some(error) => {
+                Trial::unjudged(Steps::Drawn(draft.steps.into()), draft.variant, Err(error))
+            }
             None => attempt(draft)?,
         };
         let reduced = if *self.settings.minimize && !trial.violations.is_empty() {
@@ -171,7 +173,10 @@ impl Plan {
     ) -> Result<Option<Box<Reduced>>> {
         let (mut best, mut backend_calls) = (None::<Trial>, 0);
         loop {
-            let adopted = step::simpler(&best.as_ref().unwrap_or(failing).steps)
+            let Steps::Drawn(steps) = &best.as_ref().unwrap_or(failing).steps else {
+                return Ok(None);
+            };
+            let adopted = step::simpler(steps)
                 .filter_map(|steps| Some(Draft { variant: subject.apply(&steps)?, steps }))
                 .take(*self.settings.max_minimize_calls - backend_calls)
                 .inspect(|_| backend_calls += 1)

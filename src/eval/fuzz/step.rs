@@ -1,11 +1,13 @@
 //! The steps of a transformation.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_json::value::RawValue;
 
+use crate::eval::json;
 use crate::eval::settings::properties::Style;
+use crate::json::Document;
 
 impl Style {
     /// Respells the label that is at `index` in the contract.
@@ -29,7 +31,7 @@ impl Style {
 }
 
 /// Where whitespace goes: at an end of the text, or in place of one of its runs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Place {
     Start,
@@ -39,55 +41,34 @@ pub(crate) enum Place {
 }
 
 /// One change to a case. A transformation's steps are all of one kind.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, try_from = "StepMembers")]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
 pub(crate) enum Step {
     Order { order: Box<[usize]> },
     Style { label: Arc<str>, style: Style },
     Alias { label: Arc<str>, alias: Arc<str> },
     Insert { at: usize, text: Arc<str> },
-    Space { at: Place, ws: Cow<'static, str> },
+    Space { at: Place, ws: &'static str },
     Reword { text: Arc<str> },
     Rewrite { find: Arc<str>, replace: Arc<str> },
     Add { field: Arc<str>, delta: f64 },
 }
 
-/// Any step's members. Trying each kind of step in turn would be several times slower.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct StepMembers {
-    order: Option<Box<[usize]>>,
-    label: Option<Arc<str>>,
-    style: Option<Style>,
-    alias: Option<Arc<str>>,
-    at: Option<serde_json::Value>,
-    text: Option<Arc<str>>,
-    ws: Option<String>,
-    find: Option<Arc<str>>,
-    replace: Option<Arc<str>>,
-    field: Option<Arc<str>>,
-    delta: Option<f64>,
+/// A transformation's steps. Those in a report are never applied, so they stay JSON.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Steps {
+    Drawn(Box<[Step]>),
+    Stored(Box<RawValue>),
 }
 
-impl TryFrom<StepMembers> for Step {
-    type Error = serde_json::Error;
-
-    fn try_from(members: StepMembers) -> Result<Self, Self::Error> {
-        use StepMembers as M;
-        use serde_json::from_value;
-        Ok(match members {
-            M { order: Some(order), .. } => Self::Order { order },
-            M { label: Some(label), style: Some(style), .. } => Self::Style { label, style },
-            M { label: Some(label), alias: Some(alias), .. } => Self::Alias { label, alias },
-            M { at: Some(at), text: Some(text), .. } => Self::Insert { at: from_value(at)?, text },
-            M { at: Some(at), ws: Some(ws), .. } => {
-                Self::Space { at: from_value(at)?, ws: ws.into() }
-            }
-            M { text: Some(text), .. } => Self::Reword { text },
-            M { find: Some(find), replace: Some(replace), .. } => Self::Rewrite { find, replace },
-            M { field: Some(field), delta: Some(delta), .. } => Self::Add { field, delta },
-            _ => return Err(serde::de::Error::custom("not a step of any property")),
-        })
+impl Steps {
+    /// Whether they are `drawn`, in any spelling.
+    pub(crate) fn are(&self, drawn: &[Step]) -> bool {
+        let (own, drawn) = (json::text(self), json::text(&drawn));
+        let parse = |text| Document::parse(str::as_bytes(text)).ok();
+        own == drawn
+            || parse(&own).zip(parse(&drawn)).is_some_and(|(a, b)| a.root().equals(b.root()))
     }
 }
 

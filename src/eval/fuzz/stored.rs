@@ -9,19 +9,17 @@ use serde_json::value::RawValue;
 
 use super::apply::Variant;
 use super::findings::Fuzzing;
-use super::judge::Comparison;
 use super::pair::{Pair, Reduced, Skip, Trial, pair_id};
-use super::step::Step;
-use crate::data::{self, Name};
+use super::step::Steps;
+use crate::data::{Cell, Index};
 use crate::eval::answer::CallResult;
 use crate::eval::backend::model::Shown;
 use crate::eval::dataset::Case;
-use crate::eval::error::CallError;
-use crate::eval::index::Index;
-use crate::eval::results::{Results, StoredResult, check_agreement};
+use crate::eval::results::{Results, check_agreement};
 use crate::eval::settings::properties::{FuzzSettings, Properties, PropertyName};
 use crate::eval::settings::section::Section;
 use crate::eval::value::{Input, Object};
+use crate::json::{AsWritten, Json};
 use crate::route::SLACK;
 
 #[derive(Deserialize)]
@@ -32,37 +30,14 @@ pub(crate) struct StoredFuzzing<'a> {
     summaries: Vec<Value>,
     #[serde(borrow)]
     pub(crate) pairs: Vec<&'a RawValue>,
-    skipped: Vec<StoredSkip<'a>>,
+    skipped: Vec<StoredSkip>,
 }
 
 #[derive(Deserialize)]
-struct StoredSkip<'a> {
+struct StoredSkip {
     property: PropertyName,
-    #[serde(borrow)]
-    case_id: Name<'a>,
+    case_id: String,
     reason: String,
-}
-
-/// A pair, or the `reduced` of one: each has some of these members.
-#[derive(Deserialize)]
-struct StoredTrial<'a> {
-    #[serde(borrow)]
-    id: Option<Name<'a>>,
-    property: Option<PropertyName>,
-    case_id: Option<Name<'a>>,
-    sample: Option<usize>,
-    #[serde(default)]
-    provenance: Object,
-    steps: Vec<Step>,
-    input: Input,
-    presentation: Option<Vec<(Name<'a>, Name<'a>)>>,
-    result: Option<StoredResult<'a>>,
-    error: Option<CallError>,
-    comparison: Option<Comparison>,
-    violations: Vec<String>,
-    reduced: Option<Box<StoredTrial<'a>>>,
-    #[serde(default)]
-    backend_calls: usize,
 }
 
 /// What a stored pair is read against.
@@ -104,72 +79,76 @@ impl<C: Borrow<Case>> Context<'_, C> {
     }
 
     fn case(&self, id: &str) -> Result<usize, String> {
-        self.index.find(self.cases, id).ok_or_else(|| format!("case_id: there is no case {id:?}"))
+        let found = self.index.find(id, |&at| self.cases[at].borrow().id == id);
+        found.ok_or_else(|| format!("case_id: there is no case {id:?}"))
     }
 
-    pub(crate) fn pair(&self, row: &str) -> Result<Pair, String> {
-        let mut stored: StoredTrial<'_> = data::parse(row)?;
-        let (Some(property), Some(case_id), Some(sample)) =
-            (stored.property, &stored.case_id, stored.sample)
-        else {
-            return Err("a pair needs property, case_id and sample".into());
-        };
-        let case = self.case(case_id)?;
+    pub(crate) fn pair(&self, row: &Cell<'_>) -> Result<Pair, String> {
+        let (property, sample) = (row.need("property")?.parsed()?, row.need("sample")?.parsed()?);
+        let case = self.case(row.need("case_id")?.text()?)?;
         let id = pair_id(property, self.cases[case].borrow(), sample);
-        if stored.id.as_deref() != Some(&id) {
+        if row.need("id")?.text()? != id {
             return Err(format!("id: must be {id:?}"));
         }
-        let (provenance, reduced) = (std::mem::take(&mut stored.provenance), stored.reduced.take());
-        let reduced = reduced.map(|stored| {
-            let backend_calls = stored.backend_calls;
-            let trial = self.trial(*stored, &id, property, case);
-            trial.map(|trial| Box::new(Reduced { trial, backend_calls }))
+        let reduced = row.get("reduced").map(|stored| {
+            let trial = self.trial(&stored, &id, property, case).map_err(|f| stored.fault(f))?;
+            let calls = stored.need("backend_calls")?.parsed();
+            calls.map(|backend_calls| Box::new(Reduced { trial, backend_calls }))
         });
-        let reduced = reduced.transpose().map_err(|fault| format!("reduced: {fault}"))?;
-        let trial = self.trial(stored, &id, property, case)?;
-        Ok(Pair { property, case, sample, provenance, trial, reduced })
+        let provenance = Object::read(row.get("provenance").as_ref(), &[])?;
+        let trial = self.trial(row, &id, property, case)?;
+        Ok(Pair { property, case, sample, provenance, trial, reduced: reduced.transpose()? })
     }
 
     fn trial(
         &self,
-        stored: StoredTrial<'_>,
+        row: &Cell<'_>,
         id: &str,
         name: PropertyName,
         case: usize,
     ) -> Result<Trial, String> {
         let property = self.config.get(name).ok_or_else(|| format!("{name} is not enabled"))?;
-        let shown = stored.presentation.map(|shown| self.shown(&shown)).transpose()?;
+        let shown = row.get("presentation").map(|shown| self.shown(&shown)).transpose()?;
         // Many transformations leave the input alone, and can share the case's.
-        let original = &self.cases[case].borrow().input;
-        let input = if stored.input == *original { original.clone() } else { stored.input };
-        let result = self.results.read(id, (stored.result, stored.error), self.tolerance)?;
-        let mut trial = Trial::unjudged(stored.steps, Variant { input, shown }, result);
+        let (input, original) =
+            (Input::read(&row.need("input")?)?, &self.cases[case].borrow().input);
+        let input = if input == *original { original.clone() } else { input };
+        let steps = serde_json::from_str(&row.need("steps")?.value().map(AsWritten).to_text());
+        let steps = Steps::Stored(steps.map_err(|error| format!("steps: {error}"))?);
+        let result = self.results.read(id, row, self.tolerance)?;
+        let mut trial = Trial::unjudged(steps, Variant { input, shown }, result);
         trial.judge(property, self.results.decision, &self.originals[case]);
-        let found = stored.violations.len();
-        let agrees = match (&trial.comparison, &stored.comparison) {
+        let violations = row.need("violations")?.items().map(|it| it.text().map(String::from));
+        let mut violations: Vec<_> = violations.try_collect()?;
+        violations.shrink_to_fit();
+        let (found, least) = (violations.len(), trial.violations.len());
+        let agrees = match (&trial.comparison, row.get("comparison")) {
             (None, None) => found == 0,
-            // DecGuard allows no slack, so it may have found violations that we would not.
             (Some(ours), Some(theirs)) => {
-                ours.agrees_with(theirs)
-                    && (found == trial.violations.len()
-                        || (trial.violations.len()..=property.violations(ours, -SLACK).len())
-                            .contains(&found))
+                // DecGuard allows no slack, so it may have found violations that we would not.
+                let is_on_edge =
+                    || (least..=property.violations(ours, -SLACK).len()).contains(&found);
+                ours.agrees_with(&theirs)? && (found == least || is_on_edge())
             }
             _ => false,
         };
-        if !agrees {
-            return Err("its comparison or violations do not follow from its answers".into());
-        }
-        Ok(Trial { violations: stored.violations, ..trial })
+        let fault = "its comparison or violations do not follow from its answers";
+        if agrees { Ok(Trial { violations, ..trial }) } else { Err(fault.into()) }
     }
 
-    fn shown(&self, presentation: &[(Name<'_>, Name<'_>)]) -> Result<Box<[Shown]>, String> {
+    fn shown(&self, presentation: &Cell<'_>) -> Result<Box<[Shown]>, String> {
         let labels = &self.results.decision.labels;
-        let each_once = labels.arrange(presentation.iter().map(|(_, label)| (&**label, 0.0)));
-        each_once.map_err(|_| "presentation: must show each label once")?;
-        let shown = |(text, label): &(Name<'_>, Name<'_>)| {
-            Ok(Shown { text: (**text).into(), label: labels.find(label)? })
+        let one = |pair: Cell<'_>| {
+            let (text, label) = pair.items().collect_tuple()?;
+            Some(Shown {
+                text: text.text().ok()?.into(),
+                label: labels.position(label.text().ok()?)?,
+            })
         };
-        presentation.iter().map(shown).collect()
+        let shown: Option<Box<[Shown]>> = presentation.items().map(one).collect();
+        let each_once =
+            |shown: &[Shown]| labels.arrange(shown.iter().map(|it| (&labels[it.label], 0.0)));
+        let shown = shown.filter(|shown| each_once(shown).is_ok());
+        shown.ok_or_else(|| presentation.fault("must show each label once"))
     }
 }

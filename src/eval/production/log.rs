@@ -1,18 +1,19 @@
 //! A receipt log's answers to a contract's decision, as production records.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use compact_str::{ToCompactString, format_compact};
+use compact_str::format_compact;
 use serde_json::json;
 
 use super::record::{Observation, Traffic, TrafficSource};
-use crate::data::answer::{Answer, Details};
+use crate::data::answer::Answer;
 use crate::data::{self, Cell, Rows};
 use crate::eval::contract::Contract;
 use crate::eval::dataset::LabelFinder;
 use crate::eval::decision::DecisionType;
 use crate::eval::error::Result;
 use crate::eval::settings::routes::RouteAction;
+use crate::eval::value::Object;
 use crate::log::{Entry, History};
 use crate::record::{Record, Shape};
 use crate::route::{Outcome, is_distribution};
@@ -29,7 +30,7 @@ impl Traffic {
     /// If the log cannot be read, has no such answer, or has one with other options.
     pub fn read_log(history: &History, contract: &Contract) -> Result<Self> {
         let (question, labels) = (&contract.decision.name, LabelFinder::new(&contract.decision));
-        let (mut items, mut lines, mut fault) = (Vec::new(), Vec::new(), None);
+        let (mut items, mut fault) = (Vec::new(), None);
         let read = history.for_each_verdict(|line| {
             let is_wanted = line.guards().any(|guard| guard.question() == **question);
             if !is_wanted || line.is_repeat() || fault.is_some() {
@@ -42,14 +43,9 @@ impl Traffic {
             let asked = inputs.iter().filter(|input| input.question == **question);
             for (at, record) in asked.flat_map(|input| &input.records).enumerate() {
                 match observation(&entry, record, label, contract, &labels) {
-                    Some(Ok(mut found)) => {
-                        found.id = if at == 0 {
-                            number.to_compact_string()
-                        } else {
-                            format_compact!("{number}.{at}")
-                        };
-                        items.push(found);
-                        lines.push(items.len());
+                    Some(Ok(found)) if at == 0 => items.push(found),
+                    Some(Ok(found)) => {
+                        items.push(Observation { id: format_compact!("{number}.{at}"), ..found });
                     }
                     Some(Err(cause)) => fault = Some(format!("entry {number}: {cause}")),
                     None => {}
@@ -57,20 +53,13 @@ impl Traffic {
             }
             Ok(())
         });
-        let none = || {
-            items
-                .is_empty()
-                .then(|| format!("has no answer to {question}, the contract's decision"))
-        };
-        if let Some(fault) = read.err().map(|error| error.to_string()).or(fault).or_else(none) {
+        let none = format!("has no answer to {question}, the contract's decision");
+        let none = items.is_empty().then_some(none);
+        if let Some(fault) = read.err().map(|error| error.to_string()).or(fault).or(none) {
             return Err(data::Error::invalid(Path::new(NAME), fault).into());
         }
-        let rows = Rows {
-            path: PathBuf::from(NAME),
-            hash: history.head().hash().to_string(),
-            items,
-            lines,
-        };
+        let (hash, lines) = (history.head().hash().to_string(), (1..=items.len()).collect());
+        let rows = Rows { path: NAME.into(), hash, items, lines };
         Ok(Self { decision: contract.decision.clone(), source: TrafficSource::Dataset, rows })
     }
 }
@@ -83,8 +72,6 @@ fn observation(
     contract: &Contract,
     labels: &LabelFinder<'_>,
 ) -> Option<Result<Observation, String>> {
-    let metadata =
-        json!({"operation": entry.operation(), "permitted": entry.is_permitted()}).to_string();
     // Outside OpenAI's shape, a score's levels go by their positions.
     let counts_levels =
         contract.decision.kind == DecisionType::Score && record.shape() == Shape::Systemone;
@@ -93,8 +80,8 @@ fn observation(
     };
     let numbers = record
         .probabilities()?
-        .map(|(option, number)| Some((level(option).unwrap_or(option).into(), number?)));
-    let numbers: data::answer::Probabilities<'_> = numbers.collect::<Option<_>>()?;
+        .map(|(option, number)| Some((level(option).unwrap_or(option), number?)));
+    let numbers: Vec<(&str, f64)> = numbers.collect::<Option<_>>()?;
     is_distribution(numbers.iter().map(|(_, number)| *number)).then_some(())?;
 
     let (_, outcome) = entry.outcomes().find(|(question, _)| *question == record.question_id())?;
@@ -104,21 +91,24 @@ fn observation(
         Outcome::HandOff => RouteAction::HumanReview,
         Outcome::Deny => RouteAction::Abstain,
     };
-    let text = |name, raw| Cell { name, raw, is_json: false };
+    let label = label.map(|label| Cell::plain("label", level(label).unwrap_or(label)));
+    let id = entry.number().to_string();
     let answer = Answer {
-        probabilities: numbers,
-        label: label.map(|label| text("label", level(label).unwrap_or(label))),
-        input: Some(text("subject", entry.subject())),
-        model: Some(record.model().into()),
-        model_version: record.model_echo().map(Into::into),
+        id: &id,
+        probabilities: numbers.into_iter().collect(),
+        label: label.as_ref(),
+        input: Some(&Cell::plain("subject", entry.subject())),
+        model: Some(record.model()),
+        model_version: record.model_echo(),
         time: Some(entry.now()),
-        details: Details {
-            backend: Some(text("provider", record.provider().as_str())),
-            action: Some(text("action", action.as_str())),
-            metadata: Some(Cell { name: "metadata", raw: &metadata, is_json: true }),
-            ..Details::default()
-        },
+        backend: Some(&Cell::plain("provider", record.provider().as_str())),
         ..Answer::default()
     };
-    Some(Observation::new(answer, contract, labels))
+    let metadata = json!({"operation": entry.operation(), "permitted": entry.is_permitted()});
+    let (action, metadata) = (Some(action), Object::of(&metadata));
+    Some(Observation::new(&answer, contract, labels).map(|it| Observation {
+        action,
+        metadata,
+        ..it
+    }))
 }

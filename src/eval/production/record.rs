@@ -5,12 +5,12 @@ use serde::Serialize;
 use smallvec::smallvec;
 use time::OffsetDateTime;
 
-use crate::data::answer::{self, Answer, Answers, Details, stray_column};
-use crate::data::report::Header;
-use crate::data::{Cell, Rows, Source};
+use crate::data::answer::Answer;
+use crate::data::report::{Answers, Header, answers};
+use crate::data::{Cell, Rows, Source, text_of};
 use crate::eval::answer::Distribution;
 use crate::eval::contract::Contract;
-use crate::eval::dataset::{LabelFinder, input_of, metadata_of};
+use crate::eval::dataset::LabelFinder;
 use crate::eval::decision::{DecisionSpec, Probabilities};
 use crate::eval::error::{Error, Result};
 use crate::eval::json::{Members, object};
@@ -50,18 +50,18 @@ pub(crate) struct Context {
 
 impl Observation {
     pub(super) fn new(
-        answer: Answer<'_>,
+        answer: &Answer<'_>,
         contract: &Contract,
         labels: &LabelFinder<'_>,
     ) -> Result<Self, String> {
         let decision = &contract.decision;
-        if let Some(name) = answer.decision.as_ref().filter(|name| **name != decision.name) {
+        if let Some(name) = answer.decision.filter(|name| *name != decision.name) {
             return Err(format!("decision: is {name:?}, not {:?}", decision.name));
         }
-        let (distribution, is_top_only) = distribution(&answer, contract, labels)
+        let (distribution, is_top_only) = distribution(answer, contract, labels)
             .map_err(|fault| format!("probabilities: {fault}"))?;
-        let Details { confidence, action, fallback, .. } = answer.details;
-        let selected = answer.selected.as_ref().map(|name| labels.find(name)).transpose();
+        let Answer { confidence, action, fallback, .. } = *answer;
+        let selected = answer.selected.map(|name| labels.find(name)).transpose();
         let selected = selected.map_err(|fault| format!("selected: {fault}"))?;
         let selected = &decision.labels[selected.unwrap_or(distribution.selected())];
         let confidence = confidence.map(Cell::probability).transpose()?;
@@ -72,30 +72,30 @@ impl Observation {
         if answer.is_right.zip(derived).is_some_and(|(stated, derived)| stated != derived) {
             return Err("outcome_correct: contradicts outcome and selected".into());
         }
-        let action = action.map(|cell| cell.text()?.parse().map_err(|fault| cell.fault(fault)));
+        let action = action.map(Cell::parsed);
         let (action, fallback) = (action.transpose()?, fallback.map(Cell::flag).transpose()?);
         let falls_back = action.map(|action| action == RouteAction::Fallback);
         if falls_back.zip(fallback).is_some_and(|(derived, stated)| derived != stated) {
             return Err("fallback: contradicts action".into());
         }
         let context = Context {
-            timestamp: answer.time.map(|time| timestamp(answer.details.timestamp, time)),
-            backend: answer.details.backend.map(Cell::text).transpose()?.map(Into::into),
+            timestamp: answer.time.map(|time| timestamp(answer.timestamp, time)),
+            backend: text_of(answer.backend)?.map(Into::into),
             model: answer.model.map(Into::into),
             model_version: answer.model_version.map(Into::into),
         };
         Ok(Self {
-            id: answer.id,
-            input: answer.input.map(input_of).transpose()?,
+            id: answer.id.into(),
+            input: answer.input.map(Input::read).transpose()?,
             distribution,
             is_top_only,
             outcome,
             is_correct: answer.is_right.or(derived),
-            latency_ms: answer.details.latency_ms.map(amount).transpose()?,
-            cost: answer.details.cost.map(amount).transpose()?,
+            latency_ms: answer.latency_ms.map(Cell::amount).transpose()?,
+            cost: answer.cost.map(Cell::amount).transpose()?,
             action,
             fallback,
-            metadata: metadata_of(answer.details.metadata, &answer.details.others)?,
+            metadata: Object::read(answer.metadata, answer.others)?,
             context: (context != Context::default()).then(|| context.into()),
         })
     }
@@ -143,23 +143,15 @@ fn distribution(
     let is_accepted =
         is_top_only && answer.total() < 1.0 || !is_set && is_distribution(numbers.iter().copied());
     let distribution = Distribution::new(numbers, if is_accepted { 1.0 } else { tolerance });
-    distribution.map(|distribution| (distribution, is_top_only)).map_err(|fault| {
-        let mend = answer.is_from_columns.then(|| format!("; {}", stray_column(answer.options())));
-        fault + &mend.unwrap_or_default()
-    })
+    distribution
+        .map(|distribution| (distribution, is_top_only))
+        .map_err(|fault| fault + &answer.hint())
 }
 
 /// As it was written if that is RFC 3339, which every reader of a check takes.
-fn timestamp(given: Option<Cell<'_>>, time: OffsetDateTime) -> CompactString {
+fn timestamp(given: Option<&Cell<'_>>, time: OffsetDateTime) -> CompactString {
     let as_written = given.and_then(|cell| cell.text().ok()?.parse().ok());
     as_written.unwrap_or_else(|| Timestamp::from(time)).as_str().into()
-}
-
-fn amount(cell: Cell<'_>) -> Result<f64, String> {
-    match cell.number()? {
-        ..0.0 => Err(cell.fault("must be 0 or more")),
-        amount => Ok(amount),
-    }
 }
 
 words! {
@@ -188,8 +180,8 @@ impl Traffic {
     pub fn read(source: Source, contract: &Contract) -> Result<Self> {
         let (decision, labels) = (&contract.decision, LabelFinder::new(&contract.decision));
         let names = |header: &Header| header.decision.labels.clone();
-        let record = |answer: Answer<'_>| Observation::new(answer, contract, &labels);
-        let Answers { mut rows, header } = answer::read(source, &labels.options, names, record)?;
+        let record = |answer: &Answer<'_>| Observation::new(answer, contract, &labels);
+        let Answers { mut rows, header } = answers(source, &labels.options, names, record)?;
         if let Some(Header { decision: about, .. }) = &header
             && !(about.kind == decision.kind.as_str()
                 && about.labels.iter().eq(decision.labels.iter()))
@@ -198,9 +190,9 @@ impl Traffic {
             let fault = format!("is about {} ({kind}: {labels}), not {decision}", about.name);
             return Err(Error::invalid(&rows.path, fault));
         }
-        let is_check = header.is_some_and(|header| header.run.is_none());
+        let is_check = header.is_some_and(|header| header.backend.is_none());
         let source = if is_check { TrafficSource::Report } else { TrafficSource::Dataset };
-        rows.identify("record", |record| &mut record.id)?;
+        rows.identify("record", |record| &record.id, |record, id| record.id = id)?;
         Ok(Self { decision: decision.clone(), source, rows })
     }
 

@@ -17,10 +17,9 @@ use self::outline::Outline;
 use super::checks::{Check, Status};
 use super::error::{Error, Result};
 use super::json::{self, Members, object};
+use crate::data::report::VERSION;
 use crate::files;
 
-/// The version of each document's format.
-pub(crate) const FORMAT_VERSION: &str = "0.1";
 /// The release of DecGuard whose documents these are.
 const DECGUARD_VERSION: &str = "0.1.1";
 
@@ -121,7 +120,7 @@ pub(crate) fn exit_code(status: Status) -> u8 {
 pub(crate) fn stamp(version: &'static str, created_at: &str, status: Status) -> impl Serialize {
     object! {
         #[serde(flatten)]
-        version: Members([(version, FORMAT_VERSION)]),
+        version: Members([(version, VERSION)]),
         decguard_version: DECGUARD_VERSION,
         created_at: created_at,
         status: status,

@@ -4,17 +4,15 @@
 //! rows are cut out as they are read, and what is left is the report with those arrays empty. A
 //! file in any other layout is left as it is, and its rows are read from there.
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::data::{self, Error, Source, Text, parallel};
+use crate::data::report::ROW_LEVELS;
+use crate::data::{self, BLOCK, Cell, Error, Source, Text, parallel};
 use crate::files;
-
-/// Bytes of rows in one job: small enough to stay in a core's cache.
-const BLOCK: usize = 1 << 17;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Array {
@@ -57,10 +55,8 @@ impl ReportFile {
     fn advance(&mut self) -> Result<(), Error> {
         self.line.clear();
         self.line_number += 1;
-        self.reader
-            .read_until(b'\n', &mut self.line)
-            .map_err(|e| Error::read(&self.path, e))
-            .map(drop)
+        let read = self.reader.read_until(b'\n', &mut self.line);
+        read.map(drop).map_err(|error| Error::read(&self.path, error))
     }
 
     /// Goes to the next array whose rows can be cut out, which is one that the members of an `H`
@@ -100,17 +96,7 @@ impl ReportFile {
 
     /// The report, less the rows that were cut out.
     pub(super) fn rest(self) -> Result<Text, Error> {
-        match String::from_utf8(self.rest) {
-            Ok(content) if !content.trim_start().is_empty() => {
-                Ok(Text { path: self.path, content })
-            }
-            // For the message that any such file gets.
-            other => {
-                let bytes =
-                    other.map_or_else(std::string::FromUtf8Error::into_bytes, String::into_bytes);
-                Source::new(self.path, Cursor::new(bytes)).text()
-            }
-        }
+        Text::new(self.path, self.rest)
     }
 }
 
@@ -125,11 +111,12 @@ impl Rows<'_> {
     pub(super) fn read<T: Send>(
         self,
         all: &mut (impl Extend<T> + Send),
-        read: impl Fn(&str) -> Result<T, String> + Sync,
+        read: impl Fn(&Cell<'_>) -> Result<T, String> + Sync,
     ) -> Result<(), Error> {
+        let read = |row: &str| data::read_object(row, ROW_LEVELS, &read);
         let file = match self {
             Self::InText(text, rows) => {
-                return data::elements(text, rows, read).map(|rows| all.extend(rows));
+                return text.rows(rows, read).map(|it| all.extend(it.items));
             }
             Self::InFile(file) => file,
         };
@@ -141,7 +128,7 @@ impl Rows<'_> {
             for (&(start, line), end) in rows.iter().zip(ends) {
                 let row = bytes[start..end].trim_ascii();
                 let row = simdutf8::basic::from_utf8(row.strip_suffix(b",").unwrap_or(row));
-                let item = row.map_err(|_| "is not UTF-8 text".into()).and_then(&read);
+                let item = row.map_err(|_| "is not UTF-8 text".into()).and_then(read);
                 items.push(item.map_err(|fault| Error::at_line(&path, line, fault))?);
             }
             Ok(items)

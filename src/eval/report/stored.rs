@@ -11,20 +11,20 @@ use serde_json::{Value, json};
 
 use super::layout::{Array, ReportFile, Rows};
 use super::model::{FailureKind, Report};
-use crate::data::{self, Name, Source, row_id};
+use crate::data::report::VERSION;
+use crate::data::{self, Cell, Index, Source};
 use crate::eval::answer::{BackendInfo, CallResult};
 use crate::eval::backend::model::Health;
 use crate::eval::checks::{Check, Status};
 use crate::eval::contract::ContractInfo;
-use crate::eval::dataset::{Case, DatasetInfo, find_expected};
-use crate::eval::error::{CallError, Error, Result};
+use crate::eval::dataset::{self, Case, DatasetInfo};
+use crate::eval::error::{Error, Result};
 use crate::eval::fuzz::pair::Pair;
 use crate::eval::fuzz::stored::{Context, StoredFuzzing};
-use crate::eval::index::Index;
 use crate::eval::metrics::Metrics;
 use crate::eval::options::Mode;
-use crate::eval::render::{self, FORMAT_VERSION};
-use crate::eval::results::{Results, StoredResult, check_agreement, disagrees};
+use crate::eval::render;
+use crate::eval::results::{Results, check_agreement, disagrees};
 use crate::eval::settings::evaluation::Evaluation;
 use crate::eval::settings::gates::Gates;
 use crate::eval::settings::properties::Properties;
@@ -68,25 +68,6 @@ struct StoredReport<'a> {
     properties: Option<StoredFuzzing<'a>>,
 }
 
-#[derive(Deserialize)]
-struct StoredFailure<'a> {
-    #[serde(borrow)]
-    case_id: Name<'a>,
-    kind: FailureKind,
-}
-
-#[derive(Deserialize)]
-struct StoredCase<'a> {
-    #[serde(borrow)]
-    case_id: Name<'a>,
-    input: Input,
-    expected: Option<Name<'a>>,
-    #[serde(default)]
-    metadata: Object,
-    result: Option<StoredResult<'a>>,
-    error: Option<CallError>,
-}
-
 impl Report {
     /// Reads a report that this crate or DecGuard wrote.
     ///
@@ -123,19 +104,23 @@ impl<C: Borrow<Case> + Send + Sync, K: Fn(Case, &CallResult) -> C + Sync> Reader
         let results = Results { decision: &head.contract.decision, backend: &head.backend };
         match array {
             Array::Failures => rows.read(&mut self.failures, |row| {
-                data::parse(row).map(|StoredFailure { case_id, kind }| failure_hash(kind, &case_id))
+                Ok(failure_hash(row.need("kind")?.parsed()?, row.need("case_id")?.text()?))
             })?,
             Array::Results => {
                 rows.read(&mut self.results, |row| {
-                    let StoredCase { case_id, input, expected, metadata, result, error } =
-                        data::parse(row)?;
-                    let result =
-                        results.read(&case_id, (result, error), head.evaluation.tolerance())?;
-                    let expected = find_expected(expected, &results.decision.labels)?;
-                    let case = Case { id: row_id(Some(case_id))?, input, expected, metadata };
+                    let (id, labels) = (row.need("case_id")?.id()?, &results.decision.labels);
+                    let result = results.read(id, row, head.evaluation.tolerance())?;
+                    let find =
+                        |cell: Cell<'_>| labels.find(cell.text()?).map_err(|f| cell.fault(f));
+                    let case = Case {
+                        id: id.into(),
+                        input: Input::read(&row.need("input")?)?,
+                        expected: row.get("expected").map(find).transpose()?,
+                        metadata: Object::read(row.get("metadata").as_ref(), &[])?,
+                    };
                     Ok(((self.keep)(case, &result), result))
                 })?;
-                self.index = Index::new(&self.results.0).map_err(fault)?;
+                self.index = dataset::index(&self.results.0).map_err(fault)?;
             }
             // Pairs that come before the cases stay where they are, until those have been read.
             Array::Pairs if self.results.0.is_empty() => {}
@@ -177,8 +162,8 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
         let stored: StoredReport<'_> = data::parse(&text.content).map_err(|cause| {
             fault(format!("is not a report, such as `test --output` writes ({cause})"))
         })?;
-        if stored.report_version != FORMAT_VERSION {
-            return Err(fault(format!("report_version: only {FORMAT_VERSION} can be read")));
+        if stored.report_version != VERSION {
+            return Err(fault(format!("report_version: only {VERSION} can be read")));
         }
         if stored.properties.is_some() == (stored.mode == Mode::Test) {
             return Err(fault(format!("properties: does not suit mode {}", stored.mode)));

@@ -86,7 +86,7 @@ impl<G: Word> Thresholds<G> {
             let name = gate.to_string();
             let is_unbounded = ["nll", "latency", "mae"].iter().any(|metric| name.contains(metric));
             let most = if name.contains("brier") { 2.0 } else { 1.0 };
-            let within = |given| number(given, if is_unbounded { f64::INFINITY } else { most });
+            let within = |given| number(&given, if is_unbounded { f64::INFINITY } else { most });
             let threshold = section.get::<Option<_>>(&name)?.map(within).transpose();
             Ok((*gate, threshold.map_err(|fault| at(name, fault))?))
         };

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::section::Read;
-use crate::data::{Flag, Number};
+use crate::data::parse_flag;
 use crate::eval::decguard::text::trim;
 
 /// Declares types that are read as something else, and then checked.
@@ -56,18 +56,18 @@ checked! {
     Whole<const LEAST, const MOST, const DEFAULT>(usize) = DEFAULT, |n: Value| whole(&n, LEAST..=MOST);
     /// From 0 to `MOST`.
     #[derive(Copy)]
-    UpTo<const MOST>(f64) = 0.0, |n: Number| number(n, MOST as f64);
-    Distance(f64) = 0.0, |n: Number| number(n, f64::INFINITY);
-    Positive(f64), |n: Number| positive(n, f64::INFINITY);
+    UpTo<const MOST>(f64) = 0.0, |n: Value| number(&n, MOST as f64);
+    Distance(f64) = 0.0, |n: Value| number(&n, f64::INFINITY);
+    Positive(f64), |n: Value| positive(&n, f64::INFINITY);
     /// In seconds.
-    Timeout<const DEFAULT>(f64) = DEFAULT as f64, |n: Number| positive(n, 600.0);
+    Timeout<const DEFAULT>(f64) = DEFAULT as f64, |n: Value| positive(&n, 600.0);
     /// In seconds.
-    Backoff(f64) = 0.5, |n: Number| number(n, 60.0);
+    Backoff(f64) = 0.5, |n: Value| number(&n, 60.0);
     #[derive(Copy)]
-    Tolerance(f64) = 0.001, |n: Number| positive(n, 0.1);
+    Tolerance(f64) = 0.001, |n: Value| positive(&n, 0.1);
     Seed(u64) = 0, |n: Value| whole(&n, 0..=LARGEST_SEED);
     AnyInteger(i128) = 0, |n: Value| whole(&n, i128::MIN..=i128::MAX);
-    OnByDefault(bool) = true, |flag: Flag| Read::Ok(flag.0);
+    OnByDefault(bool) = true, |flag: Value| parse_flag(&written(&flag)).ok_or("expected true or false");
     /// Text that is not empty.
     Filled(String), |text: String| rule(!text.is_empty(), text, "must not be empty");
     /// Any scalar, as its text.
@@ -108,18 +108,24 @@ pub(crate) fn rule<T>(holds: bool, value: T, rule: impl Display) -> Read<T> {
     if holds { Ok(value) } else { Err(rule.to_string()) }
 }
 
-pub(super) fn number(Number(number): Number, most: f64) -> Read<f64> {
+/// A scalar's text, less the underscores that may group its digits.
+fn written(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned).trim().replace('_', "")
+}
+
+pub(super) fn number(given: &Value, most: f64) -> Read<f64> {
+    let number = written(given).parse().ok().filter(|number: &f64| number.is_finite());
+    let number = number.ok_or("expected a number")?;
     let range = if most.is_finite() { format!("from 0 to {most}") } else { "0 or more".into() };
     rule((0.0..=most).contains(&number), number, format_args!("must be {range}"))
 }
 
-fn positive(given: Number, most: f64) -> Read<f64> {
-    rule(given.0 > 0.0, number(given, most)?, "must be above 0")
+fn positive(given: &Value, most: f64) -> Read<f64> {
+    number(given, most).and_then(|number| rule(number > 0.0, number, "must be above 0"))
 }
 
 fn whole<T: FromStr + PartialOrd + Display>(value: &Value, range: RangeInclusive<T>) -> Read<T> {
-    let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let written = written.trim().replace('_', "");
+    let written = written(value);
     let (whole, fraction) = written.split_once('.').unwrap_or((&written, ""));
     match whole.parse() {
         Ok(n) if range.contains(&n) && fraction.bytes().all(|digit| digit == b'0') => Ok(n),
