@@ -21,7 +21,7 @@ mod pointer;
 mod serialized;
 mod show;
 mod stored;
-mod string;
+pub(crate) mod string;
 mod trailing;
 mod value;
 mod wanted;

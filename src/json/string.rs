@@ -59,8 +59,9 @@ fn needs_escape(byte: u8) -> bool {
     byte < 0x20 || byte == b'"' || byte == b'\\'
 }
 
+/// The offset of the next quote, backslash or control character, or of the end of `bytes`.
 #[inline]
-fn plain_run(bytes: &[u8], mut at: usize) -> usize {
+pub(crate) fn plain_run(bytes: &[u8], mut at: usize) -> usize {
     loop {
         match scan(bytes, at) {
             Ok(stop) => return stop,
@@ -70,7 +71,7 @@ fn plain_run(bytes: &[u8], mut at: usize) -> usize {
 }
 
 /// The offset of the quote that closes the one at `at`. Escapes are passed over unchecked.
-pub(super) fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
+pub(crate) fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
     loop {
         at = plain_run(bytes, at + 1);
         match bytes.get(at)? {
@@ -83,7 +84,7 @@ pub(super) fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
 
 /// The code point of the escape at `at`, and the offset after it. A surrogate pair is one escape.
 #[inline]
-pub(super) fn unescape(bytes: &[u8], at: usize) -> Option<(u32, usize)> {
+pub(crate) fn unescape(bytes: &[u8], at: usize) -> Option<(u32, usize)> {
     let byte = match *bytes.get(at + 1)? {
         same @ (b'"' | b'\\' | b'/') => same,
         b'b' => 0x08,

@@ -94,6 +94,10 @@ impl Json for str {
     fn write(&self, out: &mut Writer) {
         string::write(&mut out.bytes, self.as_bytes());
     }
+
+    fn size_hint(&self) -> usize {
+        self.len() + self.len() / 8 + 2
+    }
 }
 
 impl Json for String {

@@ -18,11 +18,12 @@ pub(super) fn value(mention: Mention<'_>) -> Option<Value<'_>> {
 
 /// The value after `=`, `:` or a sign like them.
 fn after_sign(mention: Mention<'_>) -> Option<Value<'_>> {
-    let closed = mention.after.trim_start_matches(CLOSERS);
+    let after = without_number(mention.after);
+    let closed = after.trim_start_matches(CLOSERS);
     // `Password.....: VALUE`
     let spaced = closed.trim_start_matches(|c| c == '.' || BLANKS.contains(&c));
     let sign = *SIGNS.iter().find(|sign| spaced.starts_with(**sign))?;
-    let (is_closed, is_tight) = (closed.len() < mention.after.len(), spaced.len() == closed.len());
+    let (is_closed, is_tight) = (closed.len() < after.len(), spaced.len() == closed.len());
     let rest = &spaced[sign.len()..];
     let text = skip_markup(rest);
     let touches_value = text.len() == rest.len();
@@ -60,6 +61,14 @@ fn after_sign(mention: Mention<'_>) -> Option<Value<'_>> {
     let has_spaces =
         mention.secrecy == Secrecy::Password && (indent.is_some() || mention.before.ends_with(';'));
     (!is_empty).then_some(Value { text, layout, open_quote, has_spaces })
+}
+
+/// Skips the number in `Unseal Key 1: VALUE`.
+fn without_number(after: &str) -> &str {
+    match after.as_bytes() {
+        [b' ', b'1'..=b'9', b':', b' ', ..] => &after[2..],
+        _ => after,
+    }
 }
 
 /// The value of `--NAME VALUE`, `NAME("VALUE")`, `("NAME", "VALUE")` or a row of two columns.

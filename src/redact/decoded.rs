@@ -6,7 +6,19 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::class::Class;
 use super::compile;
+
+/// The first bytes of the disguises, among a few others.
+const STARTS: Class = Class(&[
+    0x1b..=0x1b,
+    b'%'..=b'&',
+    b'<'..=b'<',
+    b'\\'..=b'^',
+    0xc2..=0xc2,
+    0xe2..=0xe3,
+    0xef..=0xef,
+]);
 
 static DISGUISE: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
@@ -16,7 +28,7 @@ static DISGUISE: LazyLock<Regex> = LazyLock::new(|| {
         r"</?(?:b|i|em|strong|code|kbd|span|td|th|tr|thead|tbody|table|br)(?: [^<>]*)?/?>",
         r"[\u{ad}\u{200b}-\u{200d}\u{2060}\u{feff}‘“”«»「」\u{ff01}-\u{ff5e}]",
     ];
-    compile(&forms.join("|"))
+    compile(&format!("^(?:{})", forms.join("|")))
 });
 
 pub(super) struct Decoded {
@@ -28,20 +40,21 @@ pub(super) struct Decoded {
 impl Decoded {
     /// `None` if there is nothing to decode.
     pub(super) fn of(original: &str) -> Option<Self> {
-        let mut disguises = DISGUISE.find_iter(original).peekable();
-        disguises.peek()?;
         let (mut text, mut replacements, mut done) = (String::new(), Vec::new(), 0);
-        for disguise in disguises {
-            let between = &original[done..disguise.start()];
+        while let Some(span) = next_disguise(original, done) {
+            let (between, disguise) = (&original[done..span.start], &original[span.clone()]);
             // A row of an HTML table becomes one line, however its source is laid out.
-            if !(disguise.as_str().starts_with("<t") && between.trim_ascii().is_empty()) {
+            if !(disguise.starts_with("<t") && between.trim_ascii().is_empty()) {
                 text.push_str(between);
-                done = disguise.start();
+                done = span.start;
             }
             let start = text.len();
-            text.extend(meaning(disguise.as_str()));
-            replacements.push((start..text.len(), done..disguise.end()));
-            done = disguise.end();
+            text.extend(meaning(disguise));
+            replacements.push((start..text.len(), done..span.end));
+            done = span.end;
+        }
+        if replacements.is_empty() {
+            return None;
         }
         text.push_str(&original[done..]);
         Some(Self { text, replacements })
@@ -56,6 +69,16 @@ impl Decoded {
         let before_start = self.replacements.partition_point(|(it, _)| it.end <= span.start);
         let before_end = self.replacements.partition_point(|(it, _)| it.start < span.end);
         shifted(span.start, before_start)..shifted(span.end, before_end)
+    }
+}
+
+fn next_disguise(text: &str, mut from: usize) -> Option<Range<usize>> {
+    loop {
+        let start = STARTS.find(text, from)?;
+        match DISGUISE.find(&text[start..]) {
+            Some(disguise) => return Some(start..start + disguise.end()),
+            None => from = start + 1,
+        }
     }
 }
 

@@ -5,17 +5,17 @@
 //! (a card's 19 digits do not fit an `f64`), and drop the first of two members with one name.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 
-use serde::Deserializer;
-use serde::de::{IgnoredAny, Visitor};
+use serde::de::IgnoredAny;
 use smallvec::SmallVec;
 
 use super::edits::Edits;
 use super::mention::NAME_FIELDS;
 use super::names::{self, Names, Secrecy};
 use super::{Error, MARKER, find_shapes, looks, numbers, patterns, random, redact_string};
+use crate::json::Json;
+use crate::json::string::{closing_quote, plain_run, unescape};
 
 /// The most arrays and objects inside one another, as for a vendor's body.
 pub(super) const DEEPEST: usize = 128;
@@ -25,7 +25,7 @@ pub(super) const DEEPEST: usize = 128;
 const DEEPEST_STRING: usize = 8;
 
 /// Members that hold the value of the name in one of [`NAME_FIELDS`].
-const VALUE_FIELDS: [&str; 6] = ["value", "values", "val", "text", "default", "answer"];
+const VALUE_FIELDS: [&str; 7] = ["value", "values", "val", "text", "keys", "default", "answer"];
 
 const QUOTED_MARKER: &str = "\"[REDACTED]\"";
 
@@ -123,13 +123,13 @@ impl<'a> Walk<'a> {
             self.at += 1;
             let value = self.value(Place::Member(&key))?;
             self.hide_if(self.names.secrecy(&key), value.clone());
-            if NAME_FIELDS.iter().any(|field| ends_with_word(&key, field)) {
+            if ends_with_one_of(&key, NAME_FIELDS) {
                 named = named.max(self.secrecy_of(value));
             } else if matches!(&*key, "sensitive" | "secret" | "masked")
                 && &self.json[value.clone()] == "true"
             {
                 named = Secrecy::Password;
-            } else if VALUE_FIELDS.iter().any(|field| ends_with_word(&key, field)) {
+            } else if ends_with_one_of(&key, &VALUE_FIELDS) {
                 paired.push(value);
             }
         }
@@ -148,6 +148,7 @@ impl<'a> Walk<'a> {
         let (span, key) = self.string();
         let mut edits = Edits::default();
         if key.len() >= SHORTEST_SHAPE {
+            patterns::find(&key, |span| edits.hide(span));
             find_shapes(&key, &mut edits);
         }
         match edits.apply(&key) {
@@ -167,6 +168,12 @@ impl<'a> Walk<'a> {
         while self.has_next() {
             items.push(self.value(Place::Item(name))?);
         }
+        // Each of the `keys` is a `key`.
+        if name.strip_suffix('s').is_some_and(|it| self.names.secrecy(it) == Secrecy::Ambiguous) {
+            for item in &items {
+                self.hide_if(Secrecy::Ambiguous, item.clone());
+            }
+        }
         if in_array && items.len() == self.columns.len() {
             for (column, item) in items.iter().enumerate() {
                 self.hide_if(self.columns[column], item.clone());
@@ -178,7 +185,7 @@ impl<'a> Walk<'a> {
         let is_label =
             |item: &Range<usize>| self.text(item.clone()).is_some_and(|it| looks::label(&it));
         let is_heading = secrecies.iter().any(|secrecy| *secrecy > Secrecy::Ambiguous)
-            && !(is_pair && secrecies[0] != Secrecy::Open)
+            && !(is_pair && secrecies[0] >= Secrecy::Ambiguous)
             && items.iter().all(is_label);
         if is_heading {
             self.columns = secrecies.to_vec();
@@ -229,10 +236,12 @@ impl<'a> Walk<'a> {
 
     /// Writes the string at `span` as `text`, if that has `changed` it or may shorten its escapes.
     fn respell(&mut self, span: Range<usize>, text: &str, changed: bool) {
-        let had_escapes = span.len() != text.len() + 2;
-        if changed || (had_escapes && self.depth.is_outermost()) {
-            let quoted = serde_json::to_string(text).map_or(QUOTED_MARKER.into(), Cow::Owned);
-            self.edits.replace(span, quoted);
+        let written = &self.json[span.clone()];
+        let may_shorten = || {
+            written.len() != text.len() + 2 && (written.contains("\\u") || written.contains("\\/"))
+        };
+        if changed || (self.depth.is_outermost() && may_shorten()) {
+            self.edits.replace(span, text.to_text());
         }
     }
 
@@ -247,7 +256,7 @@ impl<'a> Walk<'a> {
     fn hide_if(&mut self, secrecy: Secrecy, value: Range<usize>) {
         let is_hidden = match (secrecy, self.json.as_bytes()[value.start]) {
             // `true`, `false` and `null` say only whether there is a secret.
-            (Secrecy::Open, _) | (_, b't' | b'f' | b'n') => false,
+            (Secrecy::Open | Secrecy::SignIn, _) | (_, b't' | b'f' | b'n') => false,
             // An array may be a user and a password, or a key's bytes.
             (Secrecy::Ambiguous, b'[') | (Secrecy::Secret | Secrecy::Password, _) => true,
             (Secrecy::Ambiguous, _) => {
@@ -270,27 +279,18 @@ impl<'a> Walk<'a> {
 
     /// A value's text, if it is a string.
     fn text(&self, value: Range<usize>) -> Option<Cow<'a, str>> {
-        let json = &self.json[value];
-        let inside = json.strip_prefix('"')?.strip_suffix('"')?;
-        Some(if inside.contains('\\') { unquote(json) } else { inside.into() })
+        Some(&self.json[value]).filter(|json| json.starts_with('"')).map(unquote)
     }
 
     /// Passes a string, and returns its span and its text.
     fn string(&mut self) -> (Range<usize>, Cow<'a, str>) {
         let (bytes, start) = (self.json.as_bytes(), self.at);
-        let mut has_escapes = false;
-        self.at += 1;
-        while let Some(offset) = memchr::memchr2(b'"', b'\\', &bytes[self.at..]) {
-            self.at += offset + 1;
-            if bytes[self.at - 1] == b'"' {
-                break;
-            }
-            has_escapes = true;
-            self.at += 1;
+        self.at = plain_run(bytes, start + 1) + 1;
+        if bytes[self.at - 1] == b'"' {
+            return (start..self.at, self.json[start + 1..self.at - 1].into());
         }
-        let quoted = &self.json[start..self.at];
-        let text = if has_escapes { unquote(quoted) } else { quoted[1..quoted.len() - 1].into() };
-        (start..self.at, text)
+        self.at = closing_quote(bytes, start).map_or(bytes.len(), |at| at + 1);
+        (start..self.at, unquote(&self.json[start..self.at]))
     }
 
     /// Moves to a container's next member or item, or else past its end.
@@ -307,7 +307,7 @@ impl<'a> Walk<'a> {
     fn peek(&mut self) -> Option<u8> {
         let start = self.at;
         self.skip_while(|byte| byte <= b' ');
-        if self.depth.is_outermost() {
+        if self.at > start && self.depth.is_outermost() {
             self.edits.replace(start..self.at, "");
         }
         self.json.as_bytes().get(self.at).copied()
@@ -318,34 +318,30 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Whether `word` is all of `name` or its last word, in any case: `ParameterKey`, `field_name`.
-fn ends_with_word(name: &str, word: &str) -> bool {
-    let split = name.len().checked_sub(word.len()).and_then(|at| name.split_at_checked(at));
-    split.is_some_and(|(first, last)| {
-        last.eq_ignore_ascii_case(word)
-            && (!first.ends_with(char::is_alphabetic) || last.starts_with(char::is_uppercase))
+/// Whether one of `words` is all of `name` or its last word, in any case: `ParameterKey`, `field_name`.
+fn ends_with_one_of(name: &str, words: &[&str]) -> bool {
+    let last_letter = name.bytes().last().map(|letter| letter.to_ascii_lowercase());
+    words.iter().filter(|word| word.bytes().last() == last_letter).any(|word| {
+        let split = name.len().checked_sub(word.len()).and_then(|at| name.split_at_checked(at));
+        split.is_some_and(|(first, last)| {
+            last.eq_ignore_ascii_case(word)
+                && (!first.ends_with(char::is_alphabetic) || last.starts_with(char::is_uppercase))
+        })
     })
 }
 
 /// The text of a JSON string. Half a surrogate pair, as left by cutting a JavaScript string, is
 /// replaced rather than refused.
 fn unquote(quoted: &str) -> Cow<'_, str> {
-    struct Lossy;
-
-    impl<'de> Visitor<'de> for Lossy {
-        type Value = Cow<'de, str>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-            Ok(Cow::Owned(match simdutf8::basic::from_utf8(bytes) {
-                Ok(text) => text.to_owned(),
-                Err(_) => String::from_utf8_lossy(bytes).into_owned(),
-            }))
-        }
+    let (mut text, mut done) = (String::new(), 1);
+    while let at = plain_run(quoted.as_bytes(), done)
+        && let Some((code, end)) = unescape(quoted.as_bytes(), at)
+    {
+        text.reserve(quoted.len() - done);
+        text.push_str(&quoted[done..at]);
+        text.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+        done = end;
     }
-
-    serde_json::Deserializer::from_str(quoted).deserialize_bytes(Lossy).unwrap_or_default()
+    let rest = &quoted[done..quoted.len() - 1];
+    if text.is_empty() { rest.into() } else { (text + rest).into() }
 }

@@ -1,6 +1,12 @@
 //! What one word looks like, for when its context leaves doubt.
 
+use super::class::Class;
 use super::random;
+
+const DIGITS: Class = Class(&[b'0'..=b'9']);
+/// `!#$%&*+@^~`
+const SYMBOLS: Class =
+    Class(&[b'!'..=b'!', b'#'..=b'&', b'*'..=b'+', b'@'..=b'@', b'^'..=b'^', b'~'..=b'~']);
 
 /// `512`, `-1.5e3` or `1,200`, perhaps closing a sentence or a bracket.
 pub(super) fn number(word: &str) -> bool {
@@ -13,20 +19,25 @@ pub(super) fn number(word: &str) -> bool {
 pub(super) fn password(word: &str) -> bool {
     const SHORTEST: usize = 6;
 
-    let is_address = word.contains("://")
-        || word.starts_with(['/', '<'])
-        || word.split_once('@').is_some_and(|(_, host)| host.contains('.'));
-    let has_symbol = word.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+', '~']);
-    let has_digit = word.contains(|c: char| c.is_ascii_digit());
-    // `10min`, `2027-01-02T09:30Z`
-    let is_quantity = word.starts_with(|c: char| c.is_ascii_digit())
-        && word.bytes().filter(u8::is_ascii_alphabetic).count() <= 3;
-    let is_mixed = if word.contains(char::is_lowercase) {
-        has_digit || has_symbol || random::is_jumbled(word)
-    } else {
-        word.contains(char::is_uppercase) && (has_symbol || letter_touches_digit(word))
+    let has_symbol = || SYMBOLS.find(word, 0).is_some();
+    let is_mixed = || {
+        if word.contains(char::is_lowercase) {
+            DIGITS.find(word, 0).is_some() || has_symbol() || random::is_jumbled(word)
+        } else {
+            word.contains(char::is_uppercase) && (has_symbol() || letter_touches_digit(word))
+        }
     };
-    word.len() >= SHORTEST && is_mixed && !is_address && !is_quantity
+    let is_address = || {
+        word.contains("://")
+            || word.starts_with(['/', '<'])
+            || word.split_once('@').is_some_and(|(_, host)| host.contains('.'))
+    };
+    // `10min`, `2027-01-02T09:30Z`
+    let is_quantity = || {
+        word.starts_with(|c: char| c.is_ascii_digit())
+            && word.bytes().filter(u8::is_ascii_alphabetic).count() <= 3
+    };
+    word.len() >= SHORTEST && is_mixed() && !is_address() && !is_quantity()
 }
 
 /// `q7x2m9ab`, but not `row-17`, `E1042` or `left with a neighbour`.

@@ -14,7 +14,7 @@ pub(super) const REACH: usize = 200;
 #[rustfmt::skip]
 pub(super) const NAME_FIELDS: &[&str] = &[
     "attribute", "element", "field", "header", "id", "key", "label", "name", "parameter", "path",
-    "placeholder", "prompt", "question", "selector", "type",
+    "placeholder", "prompt", "question", "selector", "target", "type",
 ];
 
 /// A secret name, and the text on each side of it.

@@ -15,7 +15,7 @@
 //! Time and memory are linear in the input. `docs/redaction.md` lists the rules.
 
 // `json` walks a document, and hands each string to `secrets`. There, `named` follows each secret
-// name to its value, and `find_shapes` finds the secrets that have no name.
+// name to its value, and `patterns` and `find_shapes` find the secrets that have no name.
 
 #![allow(
     clippy::indexing_slicing,
@@ -25,7 +25,9 @@
 
 mod assignments;
 mod blocks;
+mod class;
 mod decoded;
+mod directives;
 mod edits;
 mod embedded;
 mod json;
@@ -48,6 +50,7 @@ use std::borrow::Cow;
 
 use regex::{Regex, RegexBuilder};
 
+use self::class::Class;
 use self::decoded::Decoded;
 use self::edits::Edits;
 #[cfg(feature = "cli")]
@@ -59,6 +62,9 @@ pub const MARKER: &str = "[REDACTED]";
 
 const BLANKS: [char; 3] = [' ', '\t', '\u{a0}'];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
+
+/// The most that a thread may cache for one search. Source code overflows the default.
+const CACHE_BYTES: usize = 16 << 20;
 
 /// The rules of redaction, with any secret names of the host's own.
 #[derive(Debug, Clone, Default)]
@@ -143,7 +149,10 @@ fn redact_string<'a>(text: &'a str, names: &Names, depth: json::Depth) -> Cow<'a
 /// same reason, the text is read both as it is and decoded.
 fn secrets(text: &str, names: &Names, decodings: usize) -> Edits {
     let mut edits = Edits::default();
-    named::find(text, names, &mut edits);
+    if names.has_name_or_pattern(text) {
+        named::find(text, names, &mut edits);
+        patterns::find(text, |span| edits.hide(span));
+    }
     find_shapes(text, &mut edits);
     if decodings > 0
         && let Some(decoded) = Decoded::of(text)
@@ -155,9 +164,8 @@ fn secrets(text: &str, names: &Names, decodings: usize) -> Edits {
     edits
 }
 
-/// Finds the secrets that need no name.
+/// Finds the secrets that need neither a name nor a pattern.
 fn find_shapes(text: &str, edits: &mut Edits) {
-    patterns::find(text, |span| edits.hide(span));
     urls::find(text, edits);
     random::find(text, edits);
     numbers::find(text, edits);
@@ -165,7 +173,8 @@ fn find_shapes(text: &str, edits: &mut Edits) {
 
 #[expect(clippy::expect_used, reason = "patterns are tested constants, or a name's letters")]
 fn compile(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).size_limit(usize::MAX).build().expect("a valid pattern")
+    let mut builder = RegexBuilder::new(pattern);
+    builder.size_limit(usize::MAX).dfa_size_limit(CACHE_BYTES).build().expect("a valid pattern")
 }
 
 /// At most `length` bytes from the start of `text`.
@@ -180,8 +189,12 @@ fn window_before(text: &str, length: usize) -> &str {
 
 /// The text up to the first white space, or enough of it to judge by.
 fn first_word(text: &str) -> &str {
+    const MAY_BE_SPACE: Class = Class(&[0..=b' ', 0x80..=0xff]);
+
     let text = window(text, 64);
-    &text[..text.find(char::is_whitespace).unwrap_or(text.len())]
+    let from = MAY_BE_SPACE.find(text, 0);
+    let end = from.and_then(|from| Some(from + text[from..].find(char::is_whitespace)?));
+    &text[..end.unwrap_or(text.len())]
 }
 
 fn line_length(text: &str) -> usize {

@@ -7,12 +7,14 @@ use foldhash::HashMap;
 use regex::Regex;
 
 use super::words::Words;
-use super::{compile, looks};
+use super::{compile, looks, patterns};
 
 /// How much a name says about its value, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Secrecy {
     Open,
+    /// `log in`, which names no secret, but whose sentence may give a password.
+    SignIn,
     /// A name with everyday meanings too, such as `key`: the value must look like a secret.
     Ambiguous,
     /// `tokens`, which as a number are a model's usage.
@@ -32,11 +34,11 @@ enum Position {
     Whole,
 }
 
-const LISTED: [(Secrecy, Position, &str); 6] = [
+const LISTED: [(Secrecy, Position, &str); 7] = [
     (
         Secrecy::Password,
         Position::Anywhere,
-        "pass_word passwd pass_phrase mnemonic seed_phrase recovery_phrase security_answer \
+        "pass_word passwd pass_phrase mnemonic seed_phrase recovery_phrase recovery_words security_answer \
          secret_answer maiden_name passwort kennwort wachtwoord mot_de_passe contraseña contrasena senha \
          hasło lösenord пароль 密码 密碼 パスワード 비밀번호",
     ),
@@ -49,16 +51,21 @@ const LISTED: [(Secrecy, Position, &str); 6] = [
          private_key priv_key product_key recovery_key secret_key signing_key session_id \
          session_key sess_id jsessionid phpsessid access_code backup_code login_code \
          one_time_code recovery_code reset_code security_code verification_code 2fa_code \
-         mfa_code otp_code pin_code pin_number account_number account_no account_num acct_no acct_num bank_account card_num card_number \
+         door_code scratch_code unlock_code unseal_key authenticator mfa_code otp_code pin_code pin_number account_number account_no account_num acct_no acct_num bank_account card_num card_number \
          card_no cc_number routing_number sort_code social_security_number cvc cvv iban ssn 密钥",
     ),
     (
         Secrecy::Secret,
         Position::Last,
-        "pin otp totp creds bearer bearer_auth basic_auth jwt sig csrf xsrf hmac masterauth",
+        "pin otp totp cred bearer bearer_auth basic_auth jwt sig csrf xsrf hmac masterauth",
     ),
     (Secrecy::Ambiguous, Position::Last, "key auth signature session salt seed pat"),
-    (Secrecy::Ambiguous, Position::Whole, "code sid"),
+    (Secrecy::Ambiguous, Position::Whole, "code sid licence license"),
+    (
+        Secrecy::SignIn,
+        Position::Whole,
+        "log_in logged_in logging_in logon sign_in signed_in signing_in authenticate unlock",
+    ),
 ];
 
 /// Secret at the end of a longer word too, as in `dbpassword`.
@@ -77,6 +84,13 @@ const FACTS: &[&str] = &[
     "amount", "at", "attempts", "changed", "check", "count", "date", "days", "enabled", "expires", "expiry",
     "file", "length", "method", "policy", "reason", "requested", "required", "result", "status",
     "stdin", "type", "usage", "valid", "verified",
+];
+
+/// Last words that say only how a value is written, as in `key_hex`. A number may follow.
+#[rustfmt::skip]
+const FORMS: &[&str] = &[
+    "b", "base", "bytes", "data", "enc", "encoded", "encrypted", "hash", "hex", "pem", "plain",
+    "plaintext", "raw", "string",
 ];
 
 /// Words that make a following `key` or `pass` harmless. After any other, as in `STRIPE_KEY`, it
@@ -100,7 +114,7 @@ impl Secrecy {
     /// Whether a name of this secrecy hides `value`, which is a word or a string's text.
     pub(super) fn hides(self, value: &str) -> bool {
         match self {
-            Self::Open => false,
+            Self::Open | Self::SignIn => false,
             Self::Ambiguous => looks::generated(value),
             Self::UnlessNumber => !looks::number(value),
             Self::Secret | Self::Password => true,
@@ -124,6 +138,8 @@ struct Table {
     listed: HashMap<Vec<u8>, (Secrecy, Position)>,
     /// Matches wherever a name could be, so that other text need not be split into words.
     search: Regex,
+    /// Matches a name or any of the [`patterns`]. Most text has neither, and is read only by this.
+    screen: Regex,
 }
 
 impl Default for Names {
@@ -151,7 +167,9 @@ impl Names {
         // The first pattern that fits wins, and `secret key` must win over `secret`.
         patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
         let search = compile(&format!("(?i){}", patterns.join("|")));
-        Self(Arc::new(Table { added, listed, search }))
+        let sources = patterns::sources().chain([search.to_string()]);
+        let screen = compile(&sources.map(|it| format!("(?:{it})")).collect::<Vec<_>>().join("|"));
+        Self(Arc::new(Table { added, listed, search, screen }))
     }
 
     pub(super) fn with(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
@@ -165,6 +183,10 @@ impl Names {
         Self::new(added)
     }
 
+    pub(super) fn has_name_or_pattern(&self, text: &str) -> bool {
+        self.0.screen.is_match(text)
+    }
+
     /// Each name in `text` that is not open.
     pub(super) fn find(&self, text: &str) -> impl Iterator<Item = (Range<usize>, Secrecy)> {
         let mut done = 0;
@@ -174,7 +196,7 @@ impl Names {
                 let start = done + text[done..found.start()].trim_end_matches(is_in_name).len();
                 done = text.len() - text[found.end()..].trim_start_matches(is_in_name).len();
                 let name = text[start..done].trim_end_matches(['.', '-']);
-                match self.secrecy_of_words(&Words::of(name)) {
+                match self.secrecy_of_words(name) {
                     Secrecy::Open => {}
                     secrecy => return Some((start..start + name.len(), secrecy)),
                 }
@@ -187,7 +209,7 @@ impl Names {
         if self.0.added.is_empty() && !self.0.search.is_match(name) && is_plainly_spelt(name) {
             return Secrecy::Open;
         }
-        self.secrecy_of_words(&Words::of(name))
+        self.secrecy_of_words(name)
     }
 
     /// The secrecy of what a value says that another is: `DB_PASSWORD`, `Password field` or `What
@@ -203,10 +225,11 @@ impl Names {
             .map_or(Secrecy::Open, |(_, secrecy)| secrecy)
     }
 
-    fn secrecy_of_words(&self, words: &Words) -> Secrecy {
+    fn secrecy_of_words(&self, name: &str) -> Secrecy {
         /// The most words in a built-in name: `2fa_code`, `one_time_code`.
         const MOST_WORDS: usize = 3;
 
+        let words = &Words::of(name);
         let count = words.count();
         // So that an added name such as `blood_type` is not taken for a fact.
         if self.is_added(words, count) {
@@ -215,8 +238,13 @@ impl Names {
             return Secrecy::Open;
         }
         let is_numbered = words.joined().last().is_some_and(u8::is_ascii_digit);
-        let last = count - usize::from(is_numbered);
-        let mut secrecy = Secrecy::Open;
+        let has_form = words.has_from_end(is_numbered.into(), FORMS);
+        let last = count - usize::from(is_numbered) - usize::from(has_form);
+        // `key` alone may be anything's, but not `stripe_key` or `keys_base64`.
+        let is_kind_of_key =
+            |at| (at > 0 || has_form) && matches!(words.span(at..at + 1), b"key" | b"keys");
+        // A variable such as `REDIS_AUTH` holds a credential, where `prior_auth` may hold anything.
+        let mut secrecy = if name.ends_with("_AUTH") { Secrecy::Secret } else { Secrecy::Open };
         for end in 1..=count {
             if self.is_added(words, end) {
                 secrecy = secrecy.max(Secrecy::Secret);
@@ -225,13 +253,11 @@ impl Names {
                 secrecy =
                     secrecy.max(match self.listed(words.span(start..end), end - start == 1) {
                         Some((secrecy, Position::Anywhere)) => secrecy,
-                        Some((secrecy, Position::Whole)) if count == 1 => secrecy,
+                        Some((secrecy, Position::Whole)) if end - start == count => secrecy,
                         Some(_) if words.has_from_end(count - start, HARMLESS_KINDS) => {
                             Secrecy::Open
                         }
-                        Some((_, Position::Last))
-                            if end == last && is_kind_of_key(words, start) =>
-                        {
+                        Some((_, Position::Last)) if end == last && is_kind_of_key(start) => {
                             Secrecy::Secret
                         }
                         Some((secrecy, Position::Last)) if end == last => secrecy,
@@ -260,8 +286,9 @@ impl Names {
             (_, position) if letters.ends_with(b"tokens") => {
                 Some((Secrecy::UnlessNumber, position))
             }
-            plural @ (_, Position::Anywhere) => Some(plural),
-            _ => None,
+            // Each of the `keys` is judged by itself.
+            (Secrecy::Ambiguous, position) => Some((Secrecy::Open, position)),
+            plural => Some(plural),
         })
     }
 
@@ -273,10 +300,6 @@ impl Names {
             spans.any(|span| span == name || span.strip_suffix(b"s") == Some(name))
         })
     }
-}
-
-fn is_kind_of_key(words: &Words, position: usize) -> bool {
-    position > 0 && words.span(position..position + 1) == b"key"
 }
 
 fn is_plainly_spelt(name: &str) -> bool {

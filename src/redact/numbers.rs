@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::class::Class;
 use super::edits::Edits;
 use super::{joined_after, joined_before};
 
@@ -10,25 +11,52 @@ const IBAN_CHARACTERS: RangeInclusive<usize> = 15..=34;
 const SSN: &str = "ddd-dd-dddd";
 const UUID: &str = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 
+/// What numbers and their separators are written in. In UTF-8, the other spaces and dashes start
+/// with C2 or E2, and go on with 80 to BF.
+const GROUPS: Class =
+    Class(&[b'0'..=b'9', b'A'..=b'Z', b' '..=b' ', b'-'..=b'-', 0x80..=0xc2, 0xe2..=0xe2]);
+const WORD: Class = Class(&[b'a'..=b'z', b'A'..=b'Z', b'0'..=b'9', b'_'..=b'_']);
+
 /// Tries every start and every end, since a number may stand among other groups of digits.
 pub(super) fn find(text: &str, edits: &mut Edits) {
-    let bytes = text.as_bytes();
-    for start in possible_starts(bytes).filter(|start| !joined_before(text, *start)) {
-        let mut found = |length: usize| {
-            let span = start..start + length;
-            if !joined_after(text, span.end) && !overlaps_uuid(text, &span) {
-                edits.hide(span);
+    let mut done = 0;
+    while let Some(run) = GROUPS.run(text, done, SSN.len()) {
+        done = run.end;
+        for start in run.start..=run.end - SSN.len() {
+            if is_iban_character(text.as_bytes()[start]) && !joined_before(text, start) {
+                find_at(text, start, edits);
             }
-        };
-        let rest = &text[start..];
-        if bytes[start].is_ascii_uppercase() {
-            ibans(rest, found);
-        } else if let Some(length) = length_in_shape(rest, SSN) {
-            found(length);
-            cards(rest, found);
-        } else if !is_fraction(text, start) {
-            cards(rest, found);
         }
+    }
+    // In lower case, any words could follow an IBAN's start, so it must be one word.
+    done = 0;
+    while let Some(run) = WORD.run(text, done, *IBAN_CHARACTERS.start()) {
+        done = run.end;
+        let word = &text[run.clone()];
+        if matches!(word.as_bytes(), [b'a'..=b'z', b'a'..=b'z', b'0'..=b'9', ..])
+            && spells_iban(word)
+            && !word.contains(char::is_uppercase)
+        {
+            edits.hide(run);
+        }
+    }
+}
+
+fn find_at(text: &str, start: usize, edits: &mut Edits) {
+    let mut found = |length: usize| {
+        let span = start..start + length;
+        if !joined_after(text, span.end) && !overlaps_uuid(text, &span) {
+            edits.hide(span);
+        }
+    };
+    let rest = &text[start..];
+    if rest.starts_with(|c: char| c.is_ascii_uppercase()) {
+        ibans(rest, found);
+    } else if let Some(length) = length_in_shape(rest, SSN) {
+        found(length);
+        cards(rest, found);
+    } else if !is_fraction(text, start) {
+        cards(rest, found);
     }
 }
 
@@ -40,25 +68,6 @@ fn is_space(c: char) -> bool {
 /// The plain dash, the typographer's hyphens and dashes, and the minus sign.
 fn is_dash(c: char) -> bool {
     matches!(c, '-' | '\u{2010}'..='\u{2014}' | '\u{2212}')
-}
-
-/// The digits and capitals that start enough of those, spaces and dashes for the shortest number.
-fn possible_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    // In UTF-8, the other spaces and dashes start with C2 or E2, and go on with 80 to BF.
-    let is_foreign =
-        |byte: &u8| !is_iban_character(*byte) && !matches!(byte, b' ' | b'-' | 0x80..=0xc2 | 0xe2);
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        loop {
-            // Read from its end, a window of prose is skipped after a byte or two.
-            let window = bytes.get(start..start + SSN.len())?;
-            let foreign = window.iter().rposition(is_foreign);
-            start += foreign.unwrap_or(0) + 1;
-            if foreign.is_none() && is_iban_character(window[0]) {
-                return Some(start - 1);
-            }
-        }
-    })
 }
 
 /// Whether a JSON number's value is a card's, however it is spelt.
@@ -148,12 +157,16 @@ fn grouped(
     separates: impl Fn(char) -> bool + Copy,
     belongs: impl Fn(u8) -> bool + Copy,
 ) -> impl Iterator<Item = (u8, usize)> + Clone {
-    let mut rest = text;
+    let mut at = 0;
     std::iter::from_fn(move || {
-        let group = rest.strip_prefix(separates).unwrap_or(rest);
-        let byte = group.bytes().next().filter(|byte| belongs(*byte))?;
-        rest = &group[1..];
-        Some((byte, text.len() - rest.len()))
+        at += match *text.as_bytes().get(at)? {
+            byte if belongs(byte) => 0,
+            byte if byte.is_ascii() => separates(byte.into()).then_some(1)?,
+            _ => text[at..].chars().next().filter(|c| separates(*c))?.len_utf8(),
+        };
+        let byte = *text.as_bytes().get(at).filter(|byte| belongs(**byte))?;
+        at += 1;
+        Some((byte, at))
     })
 }
 

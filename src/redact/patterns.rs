@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::{Regex, RegexSet, RegexSetBuilder};
 
-use super::{compile, looks, numbers};
+use super::{CACHE_BYTES, compile, looks, numbers};
 
 /// A form, and a test of what it captures. The secret is the first group that took part, or else
 /// the whole match. `\b`, `\d`, `\s` and `\w` mean ASCII only, which keeps the search fast.
@@ -14,6 +14,9 @@ struct Pattern(&'static str, fn(&str) -> bool);
 const fn always(form: &'static str) -> Pattern {
     Pattern(form, |_| true)
 }
+
+/// A command that writes to a store of secrets.
+const STORE: &str = r"\b(?:(?:vault|bao) (?:kv )?(?:put|patch|write)|secrets? (?:set|put|create|add)|create secret|(?:create|add|put|set)-(?:\w+-)?(?:secret|password))\b";
 
 /// `ARGUMENT` stands for one word of a shell command, and `OPTIONS` for any words before it.
 const PATTERNS: &[Pattern] = &[
@@ -49,6 +52,8 @@ const PATTERNS: &[Pattern] = &[
         r#"(?:^|[\s"'=(])[\w.-]+:([^\s/"]\S*?)@(?:tcp\(|unix\(|\w[\w-]*[.:/]\w)"#,
         looks::password,
     ),
+    Pattern(r"\w@[\w.-]+\.[a-z]+:([^\s/.]+)(?:\s|$)", |it| it.len() >= 6 && !looks::number(it)),
+    Pattern(r"://([\w-]+)@", |user| user.len() >= 12 && looks::generated(user)),
     always(r"(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp)OPTIONS)\w+/([^\s@]+)"),
     always(r"(?:^|[\s\x22])[\w.*-]+:(?:\d{4,5}|\*):[A-Za-z_*][\w-]*:[\w*-]+:(\S+)"),
     always(r"\bWIFI:(?:[A-Z]:[^;\n]*;)*?P:((?:\\.|[^;\n])+)"),
@@ -64,25 +69,33 @@ const PATTERNS: &[Pattern] = &[
     always(r"\b(?:mysql\w*|mariadb[\w-]*|7za?|unrar|rar)OPTIONS-pARGUMENT"),
     always(r"\b(?:sshpass|login|twine|mongo\w*)OPTIONS-p ?ARGUMENT"),
     always(r"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_\w+|ipmitool)OPTIONS-P ?ARGUMENT"),
-    always(r"\b(?:redis-cliOPTIONS-a|ldap\w+OPTIONS-w|opensslOPTIONS-[kK]|curlOPTIONS-b) ARGUMENT"),
+    always(
+        r"\b(?:redis-cliOPTIONS-a|ldap\w+OPTIONS-w|opensslOPTIONS-[kK]|curlOPTIONS-b|snmp\w+OPTIONS-[cAX]) ARGUMENT",
+    ),
     always(
         r#"\s(?:-[a-zA-Z]*[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])(?:"[^\s:"]*:([^"\n]+)|'[^\s:']*:([^'\n]+)|(?:[A-Za-z][\w.@\\-]*)?[:%](\S+))"#,
     ),
     always(
-        r"\b(?:htpasswd -\w*b\w*(?: -\S+)* \S+ \S+|ConvertTo-SecureString(?: -String)?|rabbitmqctl (?:add_user|change_password) \S+|net user \S+|net useOPTIONS/user:\S+|snmp-server community|ssh-keygenOPTIONS-[NP]) ARGUMENT",
+        r"\b(?:htpasswd -\w*b\w*(?: -\S+)* \S+ \S+|ConvertTo-SecureString(?: -String)?|rabbitmqctl (?:add_user|change_password) \S+|net user \S+|net useOPTIONS/user:\S+|snmp-server community|r[ow]community6?|wpa_passphrase \S+|ssh-keygenOPTIONS-[NP]) ARGUMENT",
     ),
     always(
         r"\b(?:echo|printf)(?: -\w+)? ARGUMENT *\|[^\n|]*?(?:passwd|-stdin|sudo -S|--with-token|secret)",
     ),
-    always(r"\bsecrets? (?:set|put|create)OPTIONS(?:-b|--body)[ =]ARGUMENT"),
-    always(r"(?i:\bdigits (?:on|from) the back[a-z ]*?(?:are|is|:) )(\d{3,4})\b"),
+    always(r"(?i:\b(?:digits|number) (?:on|from) the back[a-z ]*?(?:are|is|:) )(\d{3,4})\b"),
     always(r"\s[-/][uU][ :]\S*[A-Za-z]\S* (?:-[pP] |/p:)(\S*[^\s\d:./]\S*)"),
     Pattern(r"\s-p (\S+)", |word| looks::password(word) && !word.contains(['/', ':', '$'])),
+    // What a command puts into a store of secrets is secret under any name: all from its first
+    // value on, or the word after the entry's name.
+    always(
+        r"STOREOPTIONS(?:(?:[\w.]|--from-literal=)[\w.-]*=|(?:-[bw]|--(?:body|value))[ =])((?:[^\n\\]|\\\r?\n?)+)",
+    ),
+    always(r#"STORE \S*[A-Z_/:]\S* (?:"([^"\n]+)"|'([^'\n]+)'|([^\s=\\-][^\s=]*=*)(?:\s|$))"#),
     // One-time codes, and secrets that a sentence names only afterwards.
     always(
         r"(?i:\b(?:(?:your|the|my) code(?:(?: \w+){0,4} (?:is|was):?|:)|(?:use|enter) (?:the )?code:?) )(\d{3}[ -]?\d{3,5})\b",
     ),
     always(r"(?i:\b(?:security|secret) question\b[^\n]*?\s+answer(?::| is) *)([^\n]+)"),
+    always(r"\b(?:phrase|words|mnemonic|seed) (?:is|are|was) ((?:[a-z]{3,8} ){11,}[a-z]+)"),
     // A bank's routing number, and the account that comes with it.
     always(
         r"(?i:\b(?:routing|aba)[ :#]+)(\d{9}(?:\D{1,20}\d{6,17})?)\b|(?i:\bacct[ .:#]+)(\d{6,17})\b",
@@ -101,7 +114,6 @@ const PATTERNS: &[Pattern] = &[
     // Numbers in the less usual spellings, which only a checksum tells from other text.
     Pattern(r"\b\d{4}(?:[\s./_-]{1,3}\d{4}){3}\b", numbers::spells_card),
     Pattern(r"\b3\d{3}[\s./_-]{1,3}\d{6}[\s./_-]{1,3}\d{5}\b", numbers::spells_card),
-    Pattern(r"\b[a-z]{2}\d\d[a-z\d]{11,30}\b", numbers::spells_iban),
     Pattern(
         r"\b[A-Za-z]{2}\d\d(?:[ -][A-Za-z\d]{4})?(?:[ -]\d{4}){2,6}(?:[ -]\d{1,3})?\b",
         numbers::spells_iban,
@@ -112,12 +124,9 @@ const PATTERNS: &[Pattern] = &[
     ),
 ];
 
-/// Every pattern at once. Most text has none, and is read only by this.
+/// Every pattern at once.
 static ANY: LazyLock<RegexSet> = LazyLock::new(|| {
-    /// The most that a thread may cache. Source code overflows the default.
-    const CACHE_BYTES: usize = 16 << 20;
-
-    let mut set = RegexSetBuilder::new(PATTERNS.iter().map(Pattern::source));
+    let mut set = RegexSetBuilder::new(sources());
     #[expect(clippy::expect_used, reason = "the patterns are constants, and tested")]
     set.dfa_size_limit(CACHE_BYTES).build().expect("valid patterns")
 });
@@ -127,6 +136,7 @@ static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() };
 impl Pattern {
     fn source(&self) -> String {
         [
+            ("STORE", STORE),
             ("OPTIONS", r"(?:[^\n|;]|\\\n)*?\s"),
             ("ARGUMENT", r#"(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))"#),
             (r"\b", r"(?-u:\b)"),
@@ -139,6 +149,10 @@ impl Pattern {
         .iter()
         .fold(self.0.to_owned(), |source, (short, long)| source.replace(short, long))
     }
+}
+
+pub(super) fn sources() -> impl Iterator<Item = String> {
+    PATTERNS.iter().map(Pattern::source)
 }
 
 pub(super) fn find(text: &str, mut found: impl FnMut(Range<usize>)) {

@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
+use super::class::{ALPHANUMERIC, Class};
 use super::edits::Edits;
 use super::{looks, names, window_before};
 
 /// The fewest characters of a key. Order numbers and booking codes are shorter.
 const SHORTEST: usize = 16;
+
+/// What keys are written in: letters, digits and `+-./_~`.
+const ALPHABET: Class =
+    Class(&[b'a'..=b'z', b'A'..=b'Z', b'-'..=b'9', b'+'..=b'+', b'_'..=b'_', b'~'..=b'~']);
 
 /// Prefixes that payment and model vendors give to the ids of objects.
 #[rustfmt::skip]
@@ -26,7 +31,12 @@ const FOLLOWERS: &[&str] = &[
 ];
 
 pub(super) fn find(text: &str, edits: &mut Edits) {
-    for run in long_runs(text.as_bytes()) {
+    let mut done = 0;
+    while let Some(run) = ALPHABET.run(text, done, SHORTEST) {
+        done = run.end;
+        if !could_hold_key(&text[run.clone()]) {
+            continue;
+        }
         let Range { start, end } = without_plain_ends(text, run);
         if is_key(&text[start..end]) && !is_id(&text[..start], &text[start..end]) {
             let padding = text[end..].bytes().take(2).take_while(|byte| *byte == b'=').count();
@@ -37,24 +47,14 @@ pub(super) fn find(text: &str, edits: &mut Edits) {
 
 /// Whether all of `text` is written in the characters of keys.
 pub(super) fn is_one_run(text: &str) -> bool {
-    long_runs(text.as_bytes()).next() == Some(0..text.len())
+    ALPHABET.run(text, 0, SHORTEST) == Some(0..text.len())
 }
 
-/// The runs of the characters that keys are written in, if they are long enough for one.
-fn long_runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let is_foreign = |byte: &u8| {
-        !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/' | b'_' | b'-' | b'.' | b'~')
-    };
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        // Read from its end, a window of prose is skipped after a few bytes.
-        while let Some(foreign) = bytes.get(at..at + SHORTEST)?.iter().rposition(is_foreign) {
-            at += foreign + 1;
-        }
-        let start = at;
-        at += bytes[at..].iter().position(is_foreign).unwrap_or(bytes.len() - at);
-        Some(start..at)
-    })
+/// Most long runs are paths and addresses in lower case, whose every part is too short.
+fn could_hold_key(run: &str) -> bool {
+    const IN_ONE_PART: Class = Class(&[0..=b'.' - 1, b'/' + 1..=0xff]);
+
+    Class(&[b'A'..=b'Z']).find(run, 0).is_some() || IN_ONE_PART.run(run, 0, SHORTEST).is_some()
 }
 
 /// `/` and `.` stand inside keys, but also between a key and the host, path or extension around it.
@@ -82,7 +82,14 @@ fn is_key(run: &str) -> bool {
         SHORTEST..SHORTEST_IN_ONE_CASE => is_jumbled(piece),
         _ => oddness(piece) >= 4,
     };
-    let pieces = || run.split(|c: char| !c.is_ascii_alphanumeric());
+    let pieces = || {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let piece = run.get(start..ALPHANUMERIC.skip(run, start))?;
+            start += piece.len() + 1;
+            Some(piece)
+        })
+    };
     // Pieces in hexadecimal are left out of the sum, or every UUID would count.
     let is_random_in_all = || pieces().filter(|it| !is_hex(it)).map(oddness).sum::<i64>() >= 16;
     match run.len() {
@@ -96,7 +103,7 @@ fn is_key(run: &str) -> bool {
 }
 
 fn is_hex(piece: &str) -> bool {
-    piece.bytes().all(|byte| byte.is_ascii_hexdigit())
+    Class(&[b'0'..=b'9', b'a'..=b'f', b'A'..=b'F']).skip(piece, 0) == piece.len()
 }
 
 /// Whether capitals and small letters are mixed as in base64, rather than as in `camelCase`.

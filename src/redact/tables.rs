@@ -14,11 +14,15 @@ const DELIMITERS: [&str; 6] = ["|", "│", "\t", ",", ";", "  "];
 pub(super) fn hide_columns(text: &str, at: usize, names: &Names, edits: &mut Edits) -> usize {
     let start = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
     let mut end = at + line_length(&text[at..]);
+    // Most lines with a secret name are settings, and no column's name has one of their signs.
+    if end == text.len()
+        || memchr::memchr3(b'=', b':', b'/', &text.as_bytes()[start..end]).is_some()
+    {
+        return end;
+    }
     let below = window(&text[end..], 256).lines().nth(1);
     let is_underlined = below.is_some_and(|line| line.contains("--") && is_rule(line));
-    let Some((delimiter, columns)) =
-        heading(&text[start..end], is_underlined, names).filter(|_| end < text.len())
-    else {
+    let Some((delimiter, columns)) = heading(&text[start..end], is_underlined, names) else {
         return end;
     };
     for line in text[end..].split_inclusive('\n') {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::class::ALPHANUMERIC;
 use super::names::is_in_name;
 use super::{BLANKS, QUOTES, first_word, line_length, looks, window};
 
@@ -85,8 +86,11 @@ impl<'a> Value<'a> {
         let Self { text, layout, .. } = self;
         let is_word = matches!(layout, Layout::Word) && !is_open_ended;
         is_open_ended |= self.has_spaces;
-        let mut word_start = 0;
-        for (at, c) in text.char_indices() {
+        let (mut word_start, mut done) = (0, 0);
+        while let at = ALPHANUMERIC.skip(text, done)
+            && let Some(c) = text[at..].chars().next()
+        {
+            done = at + c.len_utf8();
             let (before, rest) = text.split_at(at);
             let is_escaped = before.ends_with('\\') || (c == '\n' && before.ends_with("\\\r"));
             let is_closing = self.open_quote == Some(c) || (is_word && QUOTES.contains(&c));
@@ -102,10 +106,10 @@ impl<'a> Value<'a> {
             } else if c.is_whitespace() && !is_open_ended {
                 let word = &text[word_start..at];
                 is_open_ended = !could_be_whole(word, layout);
-                if !is_open_ended && !continues(word, first_word(&rest[c.len_utf8()..])) {
+                if !is_open_ended && !continues(word, first_word(&text[done..])) {
                     return at;
                 }
-                word_start = at + c.len_utf8();
+                word_start = done;
             }
         }
         text.len()

@@ -61,7 +61,9 @@ impl Words {
     /// Whether the word that has `skipped` words after it is in `list`.
     pub(super) fn has_from_end(&self, skipped: usize, list: &[&str]) -> bool {
         let position = self.count().checked_sub(skipped + 1);
-        position.is_some_and(|at| list.iter().any(|word| word.as_bytes() == self.span(at..at + 1)))
+        let word = position.map_or(&[][..], |at| self.span(at..at + 1));
+        // The first letter settles nearly every comparison, without a call.
+        list.iter().map(|it| it.as_bytes()).any(|it| it.first() == word.first() && it == word)
     }
 }
 

@@ -60,7 +60,7 @@ fn the_model_labelled_cases_pass() {
 fn the_model_labelled_samples_lose_their_secrets_and_keep_the_rest() {
     let lines = include_str!("redaction_cases/samples.txt").lines();
     let samples: Vec<_> = lines.filter(|it| !it.is_empty() && !it.starts_with("## ")).collect();
-    assert_eq!(samples.len(), 482);
+    assert_eq!(samples.len(), 570);
     let redactor = Redactor::new();
     for sample in samples {
         let sample = sample.replace('⏎', "\n").replace('⇥', "\t").replace('␛', "\x1b");
@@ -198,10 +198,7 @@ fn order_spelling_and_repeated_members_survive() {
         redact(" {\r\n\t\"p\\u0061ssword\" : [ 1 ] , \"caf\\u00e9\" : \"a\\/b \\n\" } "),
         r#"{"password":"[REDACTED]","café":"a/b \n"}"#
     );
-    assert_eq!(
-        redact(r#""token\u003dabc1 cut \ud83d""#),
-        "\"token=[REDACTED] cut \u{fffd}\u{fffd}\u{fffd}\""
-    );
+    assert_eq!(redact(r#""token\u003dabc1 cut \ud83d""#), "\"token=[REDACTED] cut \u{fffd}\"");
 }
 
 #[test]
@@ -279,6 +276,26 @@ fn fragments_of_json_and_code_are_searched() {
         "{'user': 'ana', 'api_key': '‹a›'}",
         "{\"token\":\"‹a›\"}\n{\"token\":\"‹b›\"}",
     ]);
+}
+
+#[test]
+fn a_secret_further_on_masks_none_before_it() {
+    check_text(&[
+        "the password for token=‹plum› &a=1 is ‹hunter22›",
+        "name=TOKEN secret=‹plum› value=‹tide›",
+    ]);
+}
+
+#[test]
+fn a_secret_is_found_at_every_offset() {
+    let secrets = ["987-65-4320", "no9386011117947", "Zk3Qm4xT9vLp2RbW", "4222222222222"];
+    for (before, after) in (0..40).flat_map(|before| [0, 1, 20].map(|after| (before, after))) {
+        let (before, after) = (";".repeat(before), ";".repeat(after));
+        for secret in secrets {
+            check_text(&[&format!("{before}‹{secret}›{after}")]);
+        }
+        check_text(&[&format!("{before}pin%3D‹4821›")]);
+    }
 }
 
 #[test]
