@@ -36,11 +36,8 @@ impl<'s> Calibration<'s> {
     pub(super) fn new(sample: &'s Sample, target: Target) -> Self {
         let certified = sample.ranking.certify(target, 1.0).filter(|_| !sample.is_trivial(target));
         let acting = certified.map_or(&[][..], |run| sample.ranking.acting_at(run.lowest));
-        let unwarranted: Vec<_> = acting
-            .iter()
-            .filter(|answer| answer.is_labelled && !answer.is_warranted)
-            .copied()
-            .collect();
+        let unwarranted = acting.iter().filter(|answer| answer.is_labelled && !answer.is_warranted);
+        let unwarranted: Vec<_> = unwarranted.copied().collect();
         let tallies =
             sample.ranking.tally(acting).into_iter().zip(sample.ranking.tally(&unwarranted));
         let groups = tallies.enumerate().map(|(group, (right, let_through))| {

@@ -56,4 +56,5 @@ pub(crate) use ranking::{Point, Ranked, Ranking};
 pub use renewal::{Renewal, Samples};
 pub use row::{Data, Row};
 pub use sample::Sample;
+pub(crate) use standing::Standing;
 pub use target::Target;

@@ -76,10 +76,8 @@ impl Ranking {
     }
 
     pub(super) fn labelled_only(&self) -> Self {
-        Self::new(
-            self.answers.iter().filter(|answer| answer.is_labelled).copied().collect(),
-            self.groups,
-        )
+        let labelled = self.answers.iter().filter(|answer| answer.is_labelled);
+        Self::new(labelled.copied().collect(), self.groups)
     }
 
     /// How many answers count as wrong only for want of a label.
@@ -137,10 +135,8 @@ impl Ranking {
                 _ => tallies.iter().all(passes),
             };
             if is_certified {
-                found = Some(Certified {
-                    lowest: *threshold,
-                    highest: *highest.get_or_insert(*threshold),
-                });
+                let highest = *highest.get_or_insert(*threshold);
+                found = Some(Certified { lowest: *threshold, highest });
             } else if started == STARTS {
                 break;
             } else {

@@ -26,11 +26,10 @@ pub(super) struct Rules {
 impl Rules {
     pub(super) fn new(decision: &Arc<Decision>, question: Option<&Question>) -> Self {
         let mut operations = IndexSet::default();
-        let groups = (decision.operations.iter())
-            .map(|(option, operation)| {
-                (option.clone(), operations.insert_full(operation.clone()).0)
-            })
-            .collect();
+        let group = |(option, operation): &(SmolStr, SmolStr)| {
+            (option.clone(), operations.insert_full(operation.clone()).0)
+        };
+        let groups = decision.operations.iter().map(group).collect();
         let options = question.map_or_else(
             || Options::new(&decision.allowed, false),
             |question| Options::new(question.options(), true),

@@ -11,11 +11,11 @@ use crate::gate::certificate::{Certificate, Covers, abbreviated};
 use crate::policy::{self, Decision, Policy};
 use crate::policy_file::PolicyFile;
 
-pub(super) struct Standing {
+pub(crate) struct Standing {
     pub(super) policy: Policy,
-    pub(super) decision: Arc<Decision>,
+    pub(crate) decision: Arc<Decision>,
     /// `None` if it varies, or has no entry.
-    pub(super) question: Option<Question>,
+    pub(crate) question: Option<Question>,
     pub(super) has_question: bool,
     pub(super) covers: Covers,
     pub(super) certificate: Option<Certificate>,
@@ -24,7 +24,7 @@ pub(super) struct Standing {
 }
 
 impl Standing {
-    pub(super) fn read(file: &PolicyFile, id: &str) -> Result<Self, Error> {
+    pub(crate) fn read(file: &PolicyFile, id: &str) -> Result<Self, Error> {
         // Lint names the file and the place of what does not compile.
         file.lint(OffsetDateTime::UNIX_EPOCH)?;
         let json = file.to_json()?;

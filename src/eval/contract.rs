@@ -18,9 +18,10 @@ use super::settings::routes::Routes;
 use super::settings::scalars::Name;
 use super::settings::section::{self, Read, Section, at};
 use super::settings::tree;
+use crate::calibrate::Standing;
 use crate::data::Source;
-use crate::policy::{self, Pin};
-use crate::{Digest, Policy, PolicyFile, Question};
+use crate::policy::Pin;
+use crate::{Digest, PolicyFile, Question};
 
 const SCHEMA_VERSION: &str = "0.1";
 const LARGEST: u64 = 1_000_000;
@@ -101,10 +102,7 @@ impl Contract {
         for (Name(name), settings) in section.get::<BTreeMap<_, _>>("backends")? {
             let settings = backend(&format!("backends.{name}"), settings)?;
             if backends.insert(name, settings).is_some() {
-                return Err(at(
-                    "backends.default",
-                    "that name belongs to `backend`; choose another",
-                ));
+                return Err(at("backends.default", "is the name of `backend`; choose another"));
             }
         }
         let routes = |s: Section| s.read(|s| Routes::read(s, |name| backends.contains_key(name)));
@@ -137,18 +135,12 @@ impl Contract {
     /// If the policy does not compile, or has no fixed wording under the decision's name.
     pub fn worded_by(self, policy: &PolicyFile) -> Result<Self> {
         let (path, name) = (policy.path.clone(), &self.decision.name);
-        let fault = |fault: &dyn std::fmt::Display| Error::invalid(&path, fault);
-        let json = policy.to_json().map_err(|error| fault(&error))?;
-        let document = policy::parse(&json).map_err(|error| fault(&error))?;
-        let compiled = Policy::compile(document.root()).map_err(|error| fault(&error))?;
-        let pins = compiled.decision(name).map_err(|error| fault(&error))?.pins.clone();
-        let wording = document.root().get("questions").and_then(|questions| questions.get(name));
-        let question = match wording.filter(|wording| !wording.is_string()).map(Question::read) {
-            Some(question) => {
-                question.map_err(|cause| fault(&format!("questions.{name}: {cause}")))?
-            }
-            None => return Err(fault(&format!("questions.{name}: has no fixed wording to send"))),
-        };
+        let standing =
+            Standing::read(policy, name).map_err(|error| Error::invalid(&path, error))?;
+        let unworded =
+            || Error::invalid(&path, format!("questions.{name}: has no fixed wording to send"));
+        let (question, pins) =
+            (standing.question.ok_or_else(unworded)?, standing.decision.pins.clone());
         Ok(Self { policy_question: Some(PolicyQuestion { path, question, pins }), ..self })
     }
 
@@ -170,10 +162,8 @@ impl Contract {
             _ => None,
         };
         let policy = self.policy_question.as_ref().map(|policy| policy.path.clone());
-        [Some(self.path.clone()), self.dataset_path(), paraphrases, policy]
-            .into_iter()
-            .flatten()
-            .collect()
+        let files = [Some(self.path.clone()), self.dataset_path(), paraphrases, policy];
+        files.into_iter().flatten().collect()
     }
 
     /// What the paths in it are relative to.

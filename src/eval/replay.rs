@@ -172,11 +172,8 @@ impl Replayed<'_> {
 impl Replay<'_> {
     fn entry(&self, replayed: &Replayed<'_>) -> (String, Vec<String>) {
         let verdict = if replayed.is_reproduced { "REPRODUCED" } else { "not reproduced" };
-        let note = if replayed.regenerated == Some(false) {
-            " · the seed no longer gives it"
-        } else {
-            ""
-        };
+        let is_lost = replayed.regenerated == Some(false);
+        let note = if is_lost { " · the seed no longer gives it" } else { "" };
         let original = replayed.original.as_ref().err().map(|error| format!("original: {error}"));
         let examples =
             replayed.examples(&self.contract.decision).map(|Example { kind, again, .. }| {
@@ -191,10 +188,8 @@ impl Content for Replay<'_> {
     fn json(&self) -> impl Serialize {
         let results = Results { decision: &self.contract.decision, backend: &self.backend };
         let pairs = self.pairs.iter().map(move |replayed| {
-            let (id, case_id) = (
-                move || replayed.pair.id(&self.report.cases),
-                &self.report.cases[replayed.pair.case].id,
-            );
+            let id = move || replayed.pair.id(&self.report.cases);
+            let case_id = &self.report.cases[replayed.pair.case].id;
             let examples = replayed.examples(results.decision).map(move |example| {
                 let json = object! {
                     kind: example.kind,
@@ -243,17 +238,15 @@ impl Content for Replay<'_> {
         ]);
         let entries =
             self.pairs.iter().take(MOST_LISTED).map(|replayed| self.entry(replayed)).collect();
+        let verdict =
+            if reproduced > 0 { "a stored failure is reproduced" } else { "nothing is reproduced" };
         Outline {
             title: self.contract.decision.title("curbi eval replay"),
             status: self.status(),
             summary: vec![facts],
             checks: &[],
             details: vec![Block::List { title: "Pairs", total, entries }],
-            verdict: if reproduced > 0 {
-                "a stored failure is reproduced"
-            } else {
-                "nothing is reproduced"
-            },
+            verdict,
         }
     }
 }
@@ -264,10 +257,6 @@ impl Document for Replay<'_> {
     }
 
     fn status(&self) -> Status {
-        if self.pairs.iter().any(|replayed| replayed.is_reproduced) {
-            Status::Fail
-        } else {
-            Status::Pass
-        }
+        if self.pairs.iter().any(|pair| pair.is_reproduced) { Status::Fail } else { Status::Pass }
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::backend;
 use super::contract::Contract;
-use super::dataset::Dataset;
+use super::dataset::{Dataset, DatasetInfo};
 use super::error::Result;
 use super::fuzz::paraphrase::Paraphraser;
 use super::settings::paraphrase::SourceSettings;
@@ -24,13 +24,9 @@ pub fn validate(contract: &Contract, dataset: Option<&Dataset>) -> Result<String
         None | Some(Ok(SourceSettings::Chat(_))) => {}
         Some(source) => drop(Paraphraser::open(source, contract)?),
     }
-    let mut dataset = dataset.iter().map(|Dataset { info, .. }| {
-        format!(
-            "{}: {} cases, {} labeled",
-            info.path.iter().format(""),
-            info.n_cases,
-            info.n_labeled
-        )
+    let mut dataset = dataset.iter().map(|dataset| {
+        let DatasetInfo { path, n_cases, n_labeled, .. } = &dataset.info;
+        format!("{}: {n_cases} cases, {n_labeled} labeled", path.iter().format(""))
     });
     let (keys, segment_gates) = (production.segments.join(", "), &production.segment_gates);
     let by_segment =

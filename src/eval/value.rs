@@ -145,13 +145,12 @@ pub(crate) fn values_of<'a>(
         Some(objects.clone().map(find).collect::<Vec<_>>())
             .filter(|all| all.iter().any(Option::is_some))
     };
-    values(&|name| name == key).or_else(|| values(&|name| unicase::eq(name, key))).ok_or_else(
-        || {
-            let members = objects.clone().take(100).filter_map(Object::members);
-            let known: Vec<_> = members.flatten().map(|(name, _)| name).collect();
-            did_you_mean(nearest(key, known.iter().map(|name| &**name)))
-        },
-    )
+    let hint = || {
+        let members = objects.clone().take(100).filter_map(Object::members);
+        let known: Vec<_> = members.flatten().map(|(name, _)| name).collect();
+        did_you_mean(nearest(key, known.iter().map(|name| &**name)))
+    };
+    values(&|name| name == key).or_else(|| values(&|name| unicase::eq(name, key))).ok_or_else(hint)
 }
 
 /// What a model is asked about.

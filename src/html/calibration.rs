@@ -2,10 +2,10 @@
 
 use super::Page;
 use super::plot::{self, BLUE, Curve, Marks};
-use super::table::{Cell, Table};
 use crate::calibrate::{ASSUMPTION, Calibration};
 use crate::data::wording::{chosen_percent, number, percent};
 use crate::eval::Status;
+use crate::eval::render::table::{Cell, Table};
 use crate::route::reaches;
 
 /// The page for a calibration: the threshold, how accuracy and coverage move with it, each
@@ -34,7 +34,7 @@ pub fn calibration(calibration: &Calibration<'_>) -> Page {
         badge: if act_at.is_some() { "certified" } else { "not certified" },
         verdict: calibration.verdict(),
         notes: calibration.notes().into_iter().chain([ASSUMPTION.to_owned()]).collect(),
-        facts: facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
+        facts: facts.into(),
         figures: figures.into_iter().flatten().collect(),
         tables: vec![operations(calibration), mistakes(calibration)],
         sources,
@@ -50,51 +50,36 @@ fn operations(calibration: &Calibration<'_>) -> Table {
         let (a, b) = (a.accuracy.unwrap_or(0.0), b.accuracy.unwrap_or(0.0));
         a.total_cmp(&b).then(a_all.count.cmp(&b_all.count))
     });
-    let at_threshold = |cell| Cell::or_absent(calibration.act_at().map(|_| cell));
-    Table::new(
-        "Operations",
-        "Each needs evidence of its own. The weakest comes first.",
+    let at_threshold = |cell| calibration.act_at().map_or(Cell::Absent, |_| cell);
+    let heading = ("Operations", "Each needs evidence of its own. The weakest comes first.");
+    Table::for_a_page(heading, groups, |(group, all)| {
         [
-            "Operation",
-            "Answers",
-            "Right",
-            "At the threshold",
-            "Right there",
-            "Unwarranted let through",
-        ],
-        groups,
-        |(group, all)| {
-            [
-                Cell::text(group.operation.as_deref().unwrap_or_default()),
-                Cell::count(all.count),
-                Cell::percent(all.share()),
-                at_threshold(Cell::count(group.acted)),
-                Cell::percent(group.accuracy),
-                at_threshold(Cell::percent(group.let_through)),
-            ]
-        },
-    )
+            ("Operation", Cell::text(group.operation.as_deref().unwrap_or_default())),
+            ("Answers", Cell::Count(all.count)),
+            ("Right", Cell::Percent(all.share())),
+            ("At the threshold", at_threshold(Cell::Count(group.acted))),
+            ("Right there", Cell::Percent(group.accuracy)),
+            ("Unwarranted let through", at_threshold(Cell::Percent(group.let_through))),
+        ]
+    })
 }
 
 fn mistakes(calibration: &Calibration<'_>) -> Table {
     let sample = calibration.sample;
     let wrong: usize = sample.ranking.tally_all().iter().map(|group| group.count - group.yes).sum();
-    Table::new(
-        "The surest mistakes",
-        "Wrong answers that a low enough threshold would act on. Check their labels first.",
-        ["Case", "Input", "Answer", "Label", "Probability", "At the threshold"],
-        &sample.mistakes,
-        |row| {
-            let fate = |act_at| if reaches(row.probability, act_at) { "acts" } else { "held" };
-            [
-                Cell::text(&row.id),
-                Cell::or_absent(row.input.as_deref().map(Cell::input)),
-                Cell::text(&row.selected),
-                Cell::text(row.label().unwrap_or("another option")),
-                Cell::decimal(Some(row.probability)),
-                Cell::or_absent(calibration.act_at().map(|at| Cell::new("number", fate(at)))),
-            ]
-        },
-    )
-    .out_of(wrong - sample.ranking.unlabelled())
+    let caption =
+        "Wrong answers that a low enough threshold would act on. Check their labels first.";
+    let table = Table::for_a_page(("The surest mistakes", caption), &sample.mistakes, |row| {
+        let fate =
+            |at| Cell::Figure(if reaches(row.probability, at) { "acts" } else { "held" }.into());
+        [
+            ("Case", Cell::text(&row.id)),
+            ("Input", Cell::input(row.input.as_ref())),
+            ("Answer", Cell::text(&row.selected)),
+            ("Label", Cell::text(row.label().unwrap_or("another option"))),
+            ("Probability", Cell::Decimal(Some(row.probability))),
+            ("At the threshold", calibration.act_at().map_or(Cell::Absent, fate)),
+        ]
+    });
+    Table { total: wrong - sample.ranking.unlabelled(), ..table }
 }

@@ -8,9 +8,9 @@ use plotters::prelude::*;
 use super::Page;
 use super::canvas::{dashed, draw, grid, short};
 use super::plot::{BLUE, Figure, ORANGE};
-use super::table::{Cell, Table};
 use crate::data::wording::{chosen_percent, number, percent};
 use crate::eval::Status;
+use crate::eval::render::table::{Cell, Table};
 use crate::monitor::{Monitor, WatchedDecision, WatchedOperation};
 use crate::text::{Printable, shortened};
 
@@ -36,61 +36,40 @@ pub fn monitor(monitor: &Monitor) -> Page {
         ("Answers acted on", Some(number(operations.iter().map(|(_, it)| it.all.answers).sum()))),
         ("Labels owed", Some(number(decisions.iter().map(|it| it.labels_owed).sum()))),
     ];
+    let figures = operations.iter().filter_map(|(it, operation)| evidence(it, operation));
+    let source =
+        |it: &WatchedDecision| ("decision", format!("{} {}", it.question, it.policy_digest));
     Page {
         title: "Monitor".to_owned(),
         status: if monitor.has_alarm() { Status::Fail } else { Status::Pass },
         badge: if monitor.has_alarm() { "alarm" } else { "no alarm" },
         verdict: monitor.verdict(),
         notes: monitor.notes(),
-        facts: facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
-        figures: operations
-            .iter()
-            .filter_map(|(it, operation)| evidence(it, operation))
-            .take(MOST_FIGURES)
-            .collect(),
+        facts: facts.into(),
+        figures: figures.take(MOST_FIGURES).collect(),
         tables: vec![table(&operations)],
-        sources: decisions
-            .iter()
-            .map(|it| ("decision", format!("{} {}", it.question, it.policy_digest)))
-            .collect(),
+        sources: decisions.iter().map(source).collect(),
     }
 }
 
 fn table(operations: &[(&WatchedDecision, &WatchedOperation)]) -> Table {
-    Table::new(
-        "Operations",
-        "Accuracy and its 95% interval are of the drawn answers that have a label. Alarms come first.",
+    let caption = "Accuracy and its 95% interval are of the drawn answers that have a label. Alarms come first.";
+    Table::for_a_page(("Operations", caption), operations, |(decision, operation)| {
+        let WatchedOperation { drawn, all, .. } = operation;
+        let status = if operation.has_alarm() { Status::Fail } else { Status::Pass };
         [
-            "Status",
-            "Decision",
-            "Operation",
-            "Threshold",
-            "Certified",
-            "Accuracy",
-            "Drawn",
-            "Owed",
-            "Answers",
-            "Known wrong",
-        ],
-        operations,
-        |(decision, operation)| {
-            let WatchedOperation { drawn, all, .. } = operation;
-            [
-                Cell::status(if operation.has_alarm() { Status::Fail } else { Status::Pass }),
-                Cell::text(&decision.question),
-                Cell::text(&operation.operation),
-                Cell::new("number", decision.act_at.to_string()),
-                Cell::new("number", chosen_percent(decision.target)),
-                Cell::or_absent(
-                    operation.accuracy_in_words().map(|text| Cell::new("number", text)),
-                ),
-                Cell::count(drawn.answers),
-                Cell::count(drawn.answers - drawn.labelled),
-                Cell::count(all.answers),
-                Cell::count(all.wrong),
-            ]
-        },
-    )
+            ("Status", Cell::Status(status)),
+            ("Decision", Cell::text(&decision.question)),
+            ("Operation", Cell::text(&operation.operation)),
+            ("Threshold", Cell::Figure(decision.act_at.to_string())),
+            ("Certified", Cell::Figure(chosen_percent(decision.target))),
+            ("Accuracy", operation.accuracy_in_words().map_or(Cell::Absent, Cell::Figure)),
+            ("Drawn", Cell::Count(drawn.answers)),
+            ("Owed", Cell::Count(drawn.answers - drawn.labelled)),
+            ("Answers", Cell::Count(all.answers)),
+            ("Known wrong", Cell::Count(all.wrong)),
+        ]
+    })
 }
 
 fn evidence(decision: &WatchedDecision, operation: &WatchedOperation) -> Option<Figure> {
@@ -108,20 +87,15 @@ fn evidence(decision: &WatchedDecision, operation: &WatchedOperation) -> Option<
         };
         let entry =
             |&entry: &f64| if entry.fract() == 0.0 { entry.to_string() } else { String::new() };
-        let mut chart = grid(
-            whole,
-            (across.clone(), "entry of the log", &entry),
-            (POWERS.0..top, "evidence", &times),
-        )?;
+        let up = (POWERS.0..top, "evidence", &times as _);
+        let mut chart = grid(whole, (across.clone(), "entry of the log", &entry), up)?;
         dashed(&mut chart, [across.start, across.end].map(|at| (at, limit.log10())), RED)?;
         for (sequence, colour) in [(all, ORANGE), (drawn, BLUE)] {
             let point = |&(entry, evidence): &(u64, f64)| {
                 (entry as f64, evidence.log10().clamp(POWERS.0, top))
             };
-            chart.draw_series(LineSeries::new(
-                sequence.trace.iter().map(point),
-                colour.stroke_width(2),
-            ))?;
+            let points = sequence.trace.iter().map(point);
+            chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
         }
         Ok(())
     })?;

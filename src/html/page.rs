@@ -6,7 +6,8 @@ use std::path::Path;
 use askama::Template;
 
 use super::plot::Figure;
-use super::table::Table;
+use super::table::Grid;
+use crate::eval::render::table::Table;
 use crate::eval::{Error, Status};
 use crate::files;
 use crate::text::Printable;
@@ -21,8 +22,8 @@ pub struct Page {
     pub(super) badge: &'static str,
     pub(super) verdict: String,
     pub(super) notes: Vec<String>,
-    /// The few numbers that matter most, each with its name.
-    pub(super) facts: Vec<(&'static str, String)>,
+    /// The few numbers that matter most, each with its name, where they are known.
+    pub(super) facts: Vec<(&'static str, Option<String>)>,
     pub(super) figures: Vec<Figure>,
     pub(super) tables: Vec<Table>,
     /// What the page was made from.

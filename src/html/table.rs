@@ -1,147 +1,90 @@
-//! Tables, which show the first of any number of rows.
+//! A table as a page draws it: its worst rows, with bars and shades.
 
-use std::fmt::Display;
+use itertools::Itertools;
 
 use crate::data::wording::{number, percent};
-use crate::eval::Status;
+use crate::eval::render::table::{Cell, PAGE_ROWS, Table};
 use crate::text::shortened;
 
-/// More rows than this are not read, only scrolled past.
-const MOST_ROWS: usize = 20;
-/// How many characters of a name, and of an input, are shown.
+/// How many characters of a heading, a name and an input are shown.
+const HEADING_SHOWN: usize = 40;
 const NAME_SHOWN: usize = 120;
 const INPUT_SHOWN: usize = 200;
+/// A matrix's headings are turned on their side if together they have more characters than this.
+const MOST_UPRIGHT: usize = 80;
+/// The longest bar fills its half of the cell, unless it is under this, where that would alarm.
+const LEAST_SCALE: f64 = 0.1;
 
-#[derive(Debug)]
-pub(super) struct Table {
-    pub(super) title: String,
-    pub(super) caption: String,
+pub(super) struct Grid {
     pub(super) class: &'static str,
-    names: Vec<String>,
-    pub(super) rows: Vec<Vec<Cell>>,
-    /// How many rows there are, shown or not.
-    total: usize,
+    /// Each column's name, and the class of its cells. A column of empty cells is left out.
+    pub(super) columns: Vec<(String, &'static str)>,
+    pub(super) rows: Vec<Vec<Drawn>>,
+    pub(super) rest: Option<String>,
 }
 
-impl Table {
-    /// Only the rows that are shown are made. A column of empty cells is left out.
-    pub(super) fn new<T, R: Into<Vec<Cell>>>(
-        title: impl Into<String>,
-        caption: impl Into<String>,
-        names: impl IntoIterator<Item: Display>,
-        items: impl IntoIterator<Item = T>,
-        row: impl FnMut(T) -> R,
-    ) -> Self {
-        let mut items = items.into_iter().fuse();
-        let mut rows: Vec<_> = items.by_ref().take(MOST_ROWS).map(row).map(Into::into).collect();
-        let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
-        for column in (0..names.len()).rev() {
-            if rows.iter().all(|row| row[column].class == Cell::ABSENT) {
-                names.remove(column);
-                for row in &mut rows {
-                    row.remove(column);
-                }
-            }
-        }
-        scale_bars(&mut rows);
-        let total = rows.len() + items.count();
-        Self { title: title.into(), caption: caption.into(), class: "list", names, rows, total }
-    }
-
-    /// Each column's name, and the class of its cells.
-    pub(super) fn columns(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.names.iter().enumerate().map(|(column, name)| {
-            let mut classes = self.rows.iter().map(|row| row[column].class);
-            (name.as_str(), classes.find(|&class| class != Cell::ABSENT).unwrap_or_default())
-        })
-    }
-
-    /// For rows that were chosen from `total`.
-    pub(super) fn out_of(self, total: usize) -> Self {
-        Self { total, ..self }
-    }
-
-    pub(super) fn rest(&self) -> Option<String> {
-        let rest = self.total.saturating_sub(self.rows.len());
-        (rest > 0).then(|| format!("And {} more.", number(rest)))
-    }
-}
-
-/// The longest bar fills its half of the cell, unless all are so short that this would alarm.
-fn scale_bars(rows: &mut [Vec<Cell>]) {
-    const LEAST_SCALE: f64 = 0.1;
-    let bars = rows.iter_mut().flatten().filter(|cell| cell.class == Cell::SHIFT);
-    let bars: Vec<_> = bars.filter_map(|cell| cell.share.as_mut()).collect();
-    let longest = bars.iter().map(|share| share.abs()).fold(LEAST_SCALE, f64::max);
-    for share in bars {
-        *share /= longest;
-    }
-}
-
-#[derive(Debug)]
-pub(super) struct Cell {
+pub(super) struct Drawn {
     pub(super) lines: Vec<String>,
     pub(super) class: &'static str,
     /// How long a bar or how deep a shade, up to 1.
     pub(super) share: Option<f64>,
 }
 
-impl Cell {
-    const ABSENT: &str = "absent";
-    const SHIFT: &str = "shift";
-
-    pub(super) fn new(class: &'static str, text: impl Into<String>) -> Self {
-        Self { lines: vec![text.into()], class, share: None }
+impl Grid {
+    pub(super) fn new(table: &Table) -> Self {
+        let rows = table.worst_first.iter().filter_map(|&at| table.rows.get(at)).take(PAGE_ROWS);
+        let size = |cell: &Cell| if let Cell::Shift(Some(by)) = cell { by.abs() } else { 0.0 };
+        let scale = rows.clone().flatten().map(size).fold(LEAST_SCALE, f64::max);
+        let class_of = |at: usize| rows.clone().find_map(|row| Some(draw(&row[at], scale)?.class));
+        let shown =
+            (0..table.header.len()).filter_map(|at| Some((at, class_of(at)?))).collect_vec();
+        let absent = || Drawn { lines: Vec::new(), class: "absent", share: None };
+        let row = |row: &Vec<Cell>| {
+            shown.iter().map(|&(at, _)| draw(&row[at], scale).unwrap_or_else(absent)).collect()
+        };
+        let heading =
+            |&(at, class): &(usize, _)| (shortened(&table.header[at], HEADING_SHOWN), class);
+        let (columns, rows) =
+            (shown.iter().map(heading).collect_vec(), rows.map(row).collect_vec());
+        let width: usize = columns.iter().map(|(name, _)| name.chars().count()).sum();
+        let class = match table.rows.first().map(Vec::as_slice) {
+            Some([_, Cell::Confused(..), ..]) if width > MOST_UPRIGHT => "matrix slanted",
+            Some([_, Cell::Confused(..), ..]) => "matrix",
+            _ => "list",
+        };
+        let rest = table.total.saturating_sub(rows.len());
+        Self {
+            class,
+            columns,
+            rows,
+            rest: (rest > 0).then(|| format!("And {} more.", number(rest))),
+        }
     }
+}
 
-    pub(super) fn or_absent(cell: Option<Self>) -> Self {
-        cell.unwrap_or_else(|| Self::new(Self::ABSENT, ""))
-    }
-
-    pub(super) fn text(text: &str) -> Self {
-        Self::new("text", shortened(text, NAME_SHOWN))
-    }
-
-    /// An input's line breaks are only layout, so they are shown as spaces.
-    pub(super) fn input(text: &str) -> Self {
-        Self::new("input", shortened(text, INPUT_SHOWN).replace(['\n', '\r', '\t'], " "))
-    }
-
-    pub(super) fn lines(lines: &[String]) -> Self {
-        let lines = lines.iter().map(|line| shortened(line, INPUT_SHOWN)).collect();
-        Self { lines, class: "input", share: None }
-    }
-
-    /// A change in a share, in percentage points, with a bar.
-    pub(super) fn shift(change: Option<f64>) -> Self {
-        Self::or_absent(change.map(|change| {
-            Self::new(Self::SHIFT, format!("{} pt", signed(change * 100.0, 1))).shaded(change)
-        }))
-    }
-
-    pub(super) fn change(change: Option<f64>) -> Self {
-        Self::or_absent(change.map(|change| Self::new("number", signed(change, 3))))
-    }
-
-    pub(super) fn count(count: usize) -> Self {
-        Self::new("number", number(count))
-    }
-
-    pub(super) fn percent(share: Option<f64>) -> Self {
-        Self::or_absent(share.map(|share| Self::new("number", percent(share))))
-    }
-
-    pub(super) fn decimal(value: Option<f64>) -> Self {
-        Self::or_absent(value.map(|value| Self::new("number", format!("{value:.3}"))))
-    }
-
-    pub(super) fn status(status: Status) -> Self {
-        Self::new(status.as_str(), status.as_str())
-    }
-
-    pub(super) fn shaded(self, share: f64) -> Self {
-        Self { share: Some(share), ..self }
-    }
+/// `None` if the cell is empty. A bar as long as `scale` is the longest.
+fn draw(cell: &Cell, scale: f64) -> Option<Drawn> {
+    let (class, text, share) = match *cell {
+        Cell::Absent => return None,
+        Cell::Prose(ref lines) => {
+            let lines = lines.iter().map(|line| shortened(line, INPUT_SHOWN)).collect();
+            return Some(Drawn { lines, class: "input", share: None });
+        }
+        Cell::Text(ref text) => ("text", shortened(text, NAME_SHOWN), None),
+        Cell::Figure(ref text) => ("number", text.clone(), None),
+        Cell::Count(count) => ("number", number(count), None),
+        Cell::Decimal(value) => ("number", format!("{:.3}", value?), None),
+        Cell::Share(share) | Cell::Percent(share) => ("number", percent(share?), None),
+        Cell::Change(change) => ("number", signed(change?, 3), None),
+        Cell::Shift(by) => ("shift", format!("{} pt", signed(by? * 100.0, 1)), Some(by? / scale)),
+        Cell::Status(status) => (status.as_str(), status.to_string(), None),
+        Cell::Confused(count, share, is_right) => {
+            let text = if count == 0 { String::new() } else { number(count) };
+            // The root keeps a rare mistake visible.
+            (if is_right { "hit" } else { "miss" }, text, Some(share.sqrt()))
+        }
+    };
+    Some(Drawn { lines: vec![text], class, share })
 }
 
 /// A change too small to show has no sign.

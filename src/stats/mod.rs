@@ -66,9 +66,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn add(&mut self, yes: bool) {
-        self.yes += usize::from(yes);
-        self.count += 1;
+    /// A thing of which it is not known does not count.
+    pub(crate) fn add(&mut self, yes: impl Into<Option<bool>>) {
+        let yes = yes.into();
+        self.yes += usize::from(yes == Some(true));
+        self.count += usize::from(yes.is_some());
     }
 
     pub(crate) fn share(self) -> Option<f64> {

@@ -101,12 +101,8 @@ fn read(args: &Args, now: OffsetDateTime) -> Result<Samples> {
         let policy =
             policy.context("a log holds many questions and wordings; add --policy FILE")?;
         let question = question(args, &policy)?;
-        return Ok(Samples::read_log(
-            &history(&args.data, &args.archive)?,
-            &policy,
-            &question,
-            now,
-        )?);
+        let history = history(&args.data, &args.archive)?;
+        return Ok(Samples::read_log(&history, &policy, &question, now)?);
     }
     let data =
         Source::new(&args.data, terminal::open(&args.data)?).with_columns(args.columns.clone());

@@ -142,20 +142,22 @@ fn edit_inside<'t>(
 
 /// A line for each member or item, each after a line feed. `None` for what needs no lines.
 fn as_a_block(value: &Tree, indent: usize) -> Option<String> {
+    let member = |(key, value): (&String, _)| {
+        let nested = as_a_block(value, indent + 2);
+        format!(
+            "{}:{}",
+            key_text(key),
+            nested.unwrap_or_else(|| format!(" {}", on_one_line(value)))
+        )
+    };
+    let item = |item| {
+        format!("- {}", as_a_block(item, indent + 2).as_deref().unwrap_or("{}").trim_start())
+    };
     let lines: Vec<_> = match value {
-        Tree::Object(members) => (members.iter())
-            .map(|(key, value)| {
-                let value = as_a_block(value, indent + 2)
-                    .unwrap_or_else(|| format!(" {}", on_one_line(value)));
-                format!("{}:{value}", key_text(key))
-            })
-            .collect(),
-        Tree::List(items) if items.iter().all(|item| matches!(item, Tree::Object(_))) => (items
-            .iter())
-        .map(|item| {
-            format!("- {}", as_a_block(item, indent + 2).as_deref().unwrap_or("{}").trim_start())
-        })
-        .collect(),
+        Tree::Object(members) => members.iter().map(member).collect(),
+        Tree::List(items) if items.iter().all(|item| matches!(item, Tree::Object(_))) => {
+            items.iter().map(item).collect()
+        }
         _ => Vec::new(),
     };
     let start = format!("\n{}", " ".repeat(indent));

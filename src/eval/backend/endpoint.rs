@@ -183,10 +183,8 @@ impl Endpoint {
             CallError::new(CallErrorKind::Timeout, message)
         };
         let unavailable = |what| {
-            CallError::new(
-                CallErrorKind::Unavailable,
-                self.secrets.hide(&format!("{what}: {error}")),
-            )
+            let message = self.secrets.hide(&format!("{what}: {error}"));
+            CallError::new(CallErrorKind::Unavailable, message)
         };
         match error {
             ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => {

@@ -75,10 +75,8 @@ impl Backend {
                 (Box::new(vendor), Some(model), details)
             }
             _ if contract.policy_question.is_some() => {
-                let provider = &backend.provider;
-                return Err(fault(format!(
-                    "{provider} is sent no wording; --policy is for a vendor"
-                )));
+                let unworded = "is sent no wording; --policy is for a vendor";
+                return Err(fault(format!("{} {unworded}", backend.provider)));
             }
             ProviderSettings::Mock(mock) => {
                 (identity, version) = (None, mock.model_version.clone());
@@ -103,17 +101,9 @@ impl Backend {
                 (model, command.protocol.model.clone(), details)
             }
         };
-        let info = BackendInfo {
-            model: model_name,
-            model_version: version,
-            ..info(name, &backend.provider, &details)
-        };
-        Ok(Self {
-            info,
-            model,
-            identity,
-            is_vendor: matches!(settings, ProviderSettings::Vendor(_)),
-        })
+        let info = info(name, &backend.provider, [model_name, version], &details);
+        let is_vendor = matches!(settings, ProviderSettings::Vendor(_));
+        Ok(Self { info, model, identity, is_vendor })
     }
 
     /// A model of your own, which reports call `name`. It is called from several threads at once,
@@ -131,8 +121,8 @@ impl Backend {
         name: &str,
         model: impl Fn(&Request<'_>) -> Result<Reply, CallError> + Send + Sync + 'static,
     ) -> Self {
-        let (info, identity) = (info(name, "custom", &json!({})), Some(name.to_owned()));
-        Self { info, model: Box::new(model), identity, is_vendor: false }
+        let info = info(name, "custom", [None, None], &json!({}));
+        Self { info, model: Box::new(model), identity: Some(name.to_owned()), is_vendor: false }
     }
 
     /// Its health, unless that is unhealthy.
@@ -154,16 +144,11 @@ impl fmt::Debug for Backend {
 }
 
 /// A description with the `details` that are not null.
-fn info(name: &str, provider: &str, details: &Value) -> BackendInfo {
+fn info(name: &str, provider: &str, model: [Option<String>; 2], details: &Value) -> BackendInfo {
     let details = details.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     let details = details.map(|(name, value)| (name.clone(), value.clone())).collect();
-    BackendInfo {
-        name: name.into(),
-        provider: provider.into(),
-        model: None,
-        model_version: None,
-        details,
-    }
+    let [model, model_version] = model;
+    BackendInfo { name: name.into(), provider: provider.into(), model, model_version, details }
 }
 
 /// Checks what opening each backend would, short of its keys.

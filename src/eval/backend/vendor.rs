@@ -93,14 +93,9 @@ impl Model for Vendor {
         let (provider, state) = (&self.wording.provider, json::text(request.input).into());
         let question =
             self.wording.showing(request.shown, &request.labels_in(&self.settings.label_map));
-        let sent = question.and_then(|question| {
-            crate::Request::new(
-                provider,
-                &self.settings.model,
-                state,
-                [(request.decision.name(), &question)],
-            )
-        });
+        let (model, name) = (&self.settings.model, request.decision.name());
+        let sent =
+            question.and_then(|it| crate::Request::new(provider, model, state, [(name, &it)]));
         let sent = sent.map_err(|fault| CallError::new(CallErrorKind::Backend, fault))?;
         self.endpoint
             .ask(request, sent.body(), |response| self.reply(request, sent.body(), response))

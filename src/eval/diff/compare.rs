@@ -19,6 +19,8 @@ use crate::eval::settings::gates::{Gates, Level, Regression, RegressionGate as G
 use crate::eval::settings::section::Section;
 use crate::stats;
 
+const NO_SEGMENT: &str = "no segment is large enough and labeled";
+
 /// The report that a candidate is compared with. Of each input it holds only a fingerprint.
 #[derive(Debug)]
 pub struct Baseline {
@@ -113,8 +115,7 @@ pub struct Diff<'a> {
 /// # Errors
 ///
 /// If the candidate cannot be read, the reports and the contract are not all about one decision,
-/// no case is in both reports, or
-/// none has a key to segment by.
+/// no case is in both reports, or none has a key to segment by.
 pub fn diff<'a>(
     baseline: &'a Baseline,
     candidate: Source,
@@ -138,13 +139,10 @@ pub fn diff<'a>(
     if counts.matched == 0 {
         return Err(candidate.fault("has no case with the id and input of one in the baseline"));
     }
-    // A report's own metrics serve, if they are over the same cases under the same settings.
-    let measure = |(own, cases, under): (&Metrics, _, &Evaluation),
-                   side: fn(Match<'_>) -> measure::Side<'_>| {
-        let is_same = (cases, under.threshold(), under.calibration_bins)
-            == (counts.matched, evaluation.threshold(), evaluation.calibration_bins);
-        if is_same { own.clone() } else { Metrics::new(matches().map(side), decision, &evaluation) }
-    };
+    let metrics = [
+        metrics_of(baseline, matches().map(|found| found.baseline), &counts, &evaluation),
+        metrics_of(&candidate, matches().map(|found| found.candidate), &counts, &evaluation),
+    ];
     let keys = regression.segment_by.iter().map(|key| &key.0).filter(|_| segment_by.is_empty());
     let segments = keys
         .chain(segment_by)
@@ -156,14 +154,7 @@ pub fn diff<'a>(
     let mut diff = Diff {
         created_at: render::now(),
         segments: segments.map_err(|fault| candidate.fault(fault))?,
-        metrics: [
-            measure((&baseline.metrics, baseline.cases.len(), &baseline.evaluation), |found| {
-                found.baseline
-            }),
-            measure((&candidate.metrics, candidate.cases.len(), &candidate.evaluation), |found| {
-                found.candidate
-            }),
-        ],
+        metrics,
         baseline,
         candidate,
         evaluation,
@@ -174,15 +165,23 @@ pub fn diff<'a>(
     };
     diff.checks = diff.check(&regression.gates);
     if changed_inputs > 0 {
-        diff.checks.push(Check::new(
-            "",
-            "max_changed_inputs",
-            Level::Warning,
-            0.0,
-            Ok(changed_inputs as f64),
-        ));
+        let count = Ok(changed_inputs as f64);
+        diff.checks.push(Check::new("", "max_changed_inputs", Level::Warning, 0.0, count));
     }
     Ok(diff)
+}
+
+/// A report's own metrics serve, if they are over the same cases under the same settings.
+fn metrics_of<'a>(
+    report: &Report<impl Borrow<Case>>,
+    matched: impl Iterator<Item = measure::Side<'a>>,
+    counts: &Counts,
+    wanted: &Evaluation,
+) -> Metrics {
+    let settings = |it: &Evaluation| (it.threshold(), it.calibration_bins);
+    let is_same =
+        report.cases.len() == counts.matched && settings(&report.evaluation) == settings(wanted);
+    if is_same { report.metrics.clone() } else { Metrics::new(matched, report.decision(), wanted) }
 }
 
 impl Diff<'_> {
@@ -211,11 +210,7 @@ impl Diff<'_> {
                 Gate::MeanConfidenceShift => self.shift.mean_abs_confidence_delta,
                 Gate::ErrorRateIncrease => increase(|m| m.counts.error_rate),
                 Gate::LatencyP95IncreaseMs => increase(|m| m.latency.p95_ms),
-                Gate::SegmentAccuracyDrop => {
-                    return worst
-                        .map(|(drop, _)| drop)
-                        .ok_or("no segment is large enough and labeled");
-                }
+                Gate::SegmentAccuracyDrop => return worst.map(|(drop, _)| drop).ok_or(NO_SEGMENT),
             };
             value.ok_or("no eligible cases")
         });

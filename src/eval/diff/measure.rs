@@ -165,30 +165,25 @@ pub(super) fn segments<'a>(
     };
     let mut groups: BTreeMap<Cow<'_, str>, (usize, [Tally; 3])> = BTreeMap::new();
     for (found, value) in matches.clone().zip(values) {
-        let (count, tallies) = groups.entry(value.map_or("(missing)".into(), shown)).or_default();
-        let flipped = found.compared().map(|(before, after)| before.selected() != after.selected());
+        let value = value.map_or("(missing)".into(), shown);
+        let (count, [before, after, flips]) = groups.entry(value).or_default();
         *count += 1;
-        for (tally, yes) in
-            tallies.iter_mut().zip([is_right(found.baseline), is_right(found.candidate), flipped])
-        {
-            if let Some(yes) = yes {
-                tally.add(yes);
-            }
-        }
+        before.add(is_right(found.baseline));
+        after.add(is_right(found.candidate));
+        flips.add(found.compared().map(|(before, after)| before.selected() != after.selected()));
     }
-    let segment =
-        |(value, (count, [before, after, flips])): (Cow<'_, str>, (_, [Tally; 3]))| Segment {
-            key: key.to_owned(),
-            value: value.into_owned(),
-            matched: count,
-            compared: flips.count,
-            baseline_accuracy: before.share(),
-            candidate_accuracy: after.share(),
-            accuracy_drop: stats::change(after.share(), before.share()),
-            answer_flip_rate: flips.share(),
-            gated: count >= least,
-        };
-    Ok(groups.into_iter().map(segment).collect())
+    let segments = groups.into_iter().map(|(value, (count, [before, after, flips]))| Segment {
+        key: key.to_owned(),
+        value: value.into_owned(),
+        matched: count,
+        compared: flips.count,
+        baseline_accuracy: before.share(),
+        candidate_accuracy: after.share(),
+        accuracy_drop: stats::change(after.share(), before.share()),
+        answer_flip_rate: flips.share(),
+        gated: count >= least,
+    });
+    Ok(segments.collect())
 }
 
 /// A string as itself, and anything else as its JSON.

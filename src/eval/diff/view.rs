@@ -12,9 +12,8 @@ use crate::eval::checks::Check;
 use crate::eval::dataset::Case;
 use crate::eval::json::{Each, Members, object};
 use crate::eval::metrics::Metrics;
-use crate::eval::render::outline::{
-    Block, Cell, Outline, Table, decimal, input_line, percent, signed,
-};
+use crate::eval::render::outline::{Block, Outline, input_line};
+use crate::eval::render::table::{Cell, Table, decimal, percent, signed};
 use crate::eval::render::{self, Content, Document};
 use crate::eval::report::Report;
 use crate::stats;
@@ -64,32 +63,31 @@ impl Diff<'_> {
     fn metrics_table(&self) -> Table {
         let measured = self.deltas().into_iter().filter(|(_, both)| *both != [None; 2]);
         let rows = measured.map(|(name, [before, after])| {
-            let change = Cell::Change(stats::change(before, after));
-            [Cell::Text(name.into()), Cell::Decimal(before), Cell::Decimal(after), change]
+            [
+                ("metric", Cell::text(name)),
+                ("baseline", Cell::Decimal(before)),
+                ("candidate", Cell::Decimal(after)),
+                ("delta", Cell::Change(stats::change(before, after))),
+            ]
         });
-        let header = ["metric", "baseline", "candidate", "delta"];
-        Table::new("Metrics", "Over the cases that both reports have.", &header, rows)
+        Table::new("Metrics", "Over the cases that both reports have.", rows)
     }
 
     fn segments_table(&self) -> Table {
         let rows = self.segments.iter().map(|segment| {
+            let note = if segment.gated { "" } else { " (not gated)" };
             [
-                Cell::Text(format!("{}={}", segment.key, segment.value)),
-                Cell::Text(format!(
-                    "{}{}",
-                    segment.matched,
-                    if segment.gated { "" } else { " (not gated)" }
-                )),
-                Cell::Share(segment.baseline_accuracy),
-                Cell::Share(segment.candidate_accuracy),
-                Cell::Percent(segment.answer_flip_rate),
-                Cell::Shift(segment.accuracy_drop.map(|drop| -drop)),
+                ("segment", Cell::Text(format!("{}={}", segment.key, segment.value))),
+                ("cases", Cell::Text(format!("{}{note}", segment.matched))),
+                ("baseline", Cell::Share(segment.baseline_accuracy)),
+                ("candidate", Cell::Share(segment.candidate_accuracy)),
+                ("flips", Cell::Percent(segment.answer_flip_rate)),
+                ("change", Cell::Shift(segment.accuracy_drop.map(|drop| -drop))),
             ]
         });
         let caption = "The worst first. Segments too small to be gated come last.";
-        let header = ["segment", "cases", "baseline", "candidate", "flips", "change"];
         let drop = |segment: &Segment| segment.accuracy_drop.unwrap_or(0.0);
-        Table::new("Accuracy by segment", caption, &header, rows)
+        Table::new("Accuracy by segment", caption, rows)
             .ranked(&self.segments, |a, b| b.gated.cmp(&a.gated).then(drop(b).total_cmp(&drop(a))))
     }
 
@@ -101,28 +99,19 @@ impl Diff<'_> {
         let shift = &self.shift;
         let (flip_rate, moved) =
             (percent(shift.answer_flip_rate), signed(shift.mean_confidence_delta));
-        let [mean_tv, max_tv, mean_js, mean_size, max_size] = [
-            shift.mean_tv_distance,
-            shift.max_tv_distance,
-            shift.mean_js_divergence,
-            shift.mean_abs_confidence_delta,
-            shift.max_abs_confidence_delta,
-        ]
-        .map(|value| decimal(value, 3));
+        let distances = [shift.mean_tv_distance, shift.max_tv_distance, shift.mean_js_divergence];
+        let [mean_tv, max_tv, mean_js] = distances.map(|value| decimal(value, 3));
+        let sizes = [shift.mean_abs_confidence_delta, shift.max_abs_confidence_delta];
+        let [mean, max] = sizes.map(|value| decimal(value, 3));
         let alone = format!("{gone} only in baseline · {new} only in candidate");
         let turned = format!("{newly_wrong} newly wrong · {newly_correct} newly correct");
+        let errors = format!("{newly_errored} new · {recovered} recovered · {still_errored} still");
         vec![
             ("Cases", format!("{matched} matched · {compared} compared · {alone}")),
             ("Answers", format!("{answer_flips} flipped ({flip_rate}) · {turned}")),
-            (
-                "Errors",
-                format!("{newly_errored} new · {recovered} recovered · {still_errored} still"),
-            ),
+            ("Errors", errors),
             ("Shift", format!("mean TV {mean_tv} · max TV {max_tv} · mean JS {mean_js}")),
-            (
-                "Confidence",
-                format!("mean shift {moved} · mean size {mean_size} · max size {max_size}"),
-            ),
+            ("Confidence", format!("mean shift {moved} · mean size {mean} · max size {max}")),
         ]
     }
 

@@ -67,7 +67,7 @@ impl<'a> Subject<'a> {
             Step::Insert { .. } => self.edit(|text| insert(text, steps)),
             Step::Space { .. } => self.edit(|text| respace(text, steps)),
             Step::Reword { text } => self.edit(|_| text.to_string()),
-            Step::Rewrite { find, replace } => self.edit(|text| text.replacen(&**find, replace, 1)),
+            Step::Rewrite(it) => self.edit(|text| text.replacen(&*it.find, &it.replace, 1)),
             Step::Add { field, delta } => self.with(field, &add(self.number(field)?, *delta)?),
         }
     }
@@ -129,11 +129,8 @@ fn insert(text: &str, steps: &[Step]) -> String {
         let start = starts.get(*at).copied();
         let before = &text[copied..start.unwrap_or(text.len())];
         copied += before.len();
-        pieces.extend(if start.is_some() {
-            [before, fragment, " "]
-        } else {
-            [before, " ", fragment]
-        });
+        let spaced = if start.is_some() { [fragment, " "] } else { [" ", fragment] };
+        pieces.extend([before].into_iter().chain(spaced));
     }
     pieces.push(&text[copied..]);
     pieces.concat()

@@ -77,12 +77,8 @@ impl<'a> Generator<'a> {
         Ok(match &self.property.transform {
             Transform::OptionOrder { samples } if count > FEW_LABELS => {
                 let shuffles = (0..SHUFFLE_TRIES).map(|_| random.take(count, count));
-                shuffles
-                    .filter(|order| !order.is_sorted())
-                    .unique()
-                    .take(samples.0)
-                    .map(order)
-                    .collect()
+                let changed = shuffles.filter(|order| !order.is_sorted());
+                changed.unique().take(samples.0).map(order).collect()
             }
             Transform::OptionOrder { samples: Whole(samples) }
             | Transform::LabelFormat { samples: Whole(samples), .. } => {
@@ -111,20 +107,12 @@ impl<'a> Generator<'a> {
             Transform::Inversion { rewrites, samples } => {
                 let text = subject.text()?;
                 let found = rewrites.0.iter().filter(|rewrite| text.contains(&*rewrite.find));
-                let first = found.take(samples.0).cloned();
-                first
-                    .map(|r| vec![Step::Rewrite { find: r.find.0.into(), replace: r.replace }])
-                    .collect()
+                found.take(samples.0).map(|rewrite| vec![Step::Rewrite(rewrite.clone())]).collect()
             }
             Transform::Monotonic { field, deltas, .. } => {
-                subject
-                    .number(field)
-                    .ok_or_else(|| format!("the input has no number in {field:?}"))?;
-                deltas
-                    .0
-                    .iter()
-                    .map(|delta| vec![Step::Add { field: field.as_str().into(), delta: delta.0 }])
-                    .collect()
+                subject.number(field).ok_or(format!("the input has no number in {field:?}"))?;
+                let step = |delta| vec![Step::Add { field: field.as_str().into(), delta }];
+                deltas.0.iter().map(|delta| step(delta.0)).collect()
             }
         })
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::eval::json;
-use crate::eval::settings::properties::Style;
+use crate::eval::settings::properties::{Rewrite, Style};
 use crate::json::Document;
 
 impl Style {
@@ -50,7 +50,7 @@ pub(crate) enum Step {
     Insert { at: usize, text: Arc<str> },
     Space { at: Place, ws: &'static str },
     Reword { text: Arc<str> },
-    Rewrite { find: Arc<str>, replace: Arc<str> },
+    Rewrite(Rewrite),
     Add { field: Arc<str>, delta: f64 },
 }
 

@@ -17,7 +17,6 @@ use crate::eval::backend::model::Shown;
 use crate::eval::dataset::Case;
 use crate::eval::results::{Results, check_agreement};
 use crate::eval::settings::properties::{FuzzSettings, Properties, PropertyName};
-use crate::eval::settings::section::Section;
 use crate::eval::value::{Input, Object};
 use crate::json::{AsWritten, Json};
 use crate::route::SLACK;
@@ -26,7 +25,6 @@ use crate::route::SLACK;
 pub(crate) struct StoredFuzzing<'a> {
     seed: u64,
     fuzz: FuzzSettings,
-    pub(crate) config: Section,
     summaries: Vec<Value>,
     #[serde(borrow)]
     pub(crate) pairs: Vec<&'a RawValue>,

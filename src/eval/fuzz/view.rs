@@ -8,7 +8,8 @@ use super::findings::Fuzzing;
 use super::pair::{Pair, Trial};
 use crate::eval::dataset::Case;
 use crate::eval::json::{Each, object};
-use crate::eval::render::outline::{Block, Cell, Table, input_line, percent};
+use crate::eval::render::outline::{Block, input_line};
+use crate::eval::render::table::{Cell, Table, percent};
 use crate::eval::results::Results;
 
 impl std::fmt::Display for Variant {
@@ -85,28 +86,19 @@ impl Fuzzing {
     }
 
     pub(crate) fn table(&self) -> Block {
+        let with_share = |count, share| Cell::Text(format!("{count} ({})", percent(share)));
         let rows = self.summaries.iter().map(|summary| {
             [
-                Cell::Text(summary.property.to_string()),
-                Cell::Count(summary.n_evaluated),
-                Cell::Text(format!(
-                    "{} ({})",
-                    summary.n_violations,
-                    percent(summary.violation_rate)
-                )),
-                Cell::Text(format!("{} ({})", summary.n_flips, percent(summary.flip_rate))),
-                Cell::Decimal(summary.max_tv_distance),
-                Cell::Count(summary.n_errors),
-                Cell::Count(summary.n_skipped),
+                ("property", Cell::text(summary.property)),
+                ("compared", Cell::Count(summary.n_evaluated)),
+                ("violating", with_share(summary.n_violations, summary.violation_rate)),
+                ("flips", with_share(summary.n_flips, summary.flip_rate)),
+                ("max TV", Cell::Decimal(summary.max_tv_distance)),
+                ("errors", Cell::Count(summary.n_errors)),
+                ("skipped", Cell::Count(summary.n_skipped)),
             ]
         });
-        let header = ["property", "compared", "violating", "flips", "max TV", "errors", "skipped"];
-        Block::Table(Table::new(
-            format!("Properties (seed {})", *self.settings.seed),
-            "",
-            &header,
-            rows,
-        ))
+        Block::Table(Table::new(&format!("Properties (seed {})", *self.settings.seed), "", rows))
     }
 
     pub(crate) fn failing_pairs(&self, cases: &[Case]) -> Block {

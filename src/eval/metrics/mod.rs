@@ -131,9 +131,7 @@ impl Metrics {
             *confusion.entry((expected, selected)).or_default() += 1;
             reliability.add(confidence, selected == expected);
             reliability.score(distribution.probabilities(), expected);
-            if is_covered {
-                covered_right.add(selected == expected);
-            }
+            covered_right.add(is_covered.then_some(selected == expected));
         }
         let classification = Classification::new(confusion, decision);
         let total = times.len() + errors.len();

@@ -4,106 +4,48 @@ use serde::Serialize;
 
 use super::record::Observation;
 use crate::eval::checks::Check;
+use crate::eval::json::object;
 use crate::eval::settings::evaluation::Evaluation;
 use crate::eval::settings::gates::{Gates, ProductionGate as Gate};
 use crate::eval::settings::routes::RouteAction;
 use crate::stats::reliability::{Reliability, Scores, bin_of};
 use crate::stats::{self, Tally};
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Metrics {
-    pub(crate) counts: Counts,
-    pub(crate) outcomes: Outcomes,
-    pub(crate) calibration: KnownScores,
-    pub(crate) confidence: Confidence,
-    pub(crate) threshold: Option<Coverage>,
-    pub(crate) routing: Routing,
-    latency_ms: Amounts,
-    cost: Amounts,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Counts {
     pub(crate) total: usize,
     pub(crate) with_outcome: usize,
-    pub(crate) with_correctness: usize,
-    with_action: usize,
-    with_fallback: usize,
-    with_latency: usize,
-    with_cost: usize,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Outcomes {
-    n: usize,
-    pub(crate) accuracy: Option<f64>,
-    pub(crate) error_rate: Option<f64>,
-}
-
-/// Bins need only to know whether an answer was right; Brier and NLL need the right label.
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct KnownScores {
-    #[serde(flatten)]
+    /// Of the records known to be right or wrong.
+    pub(crate) right: Tally,
+    /// Bins need only to know whether an answer was right; Brier and NLL need the right label.
     pub(crate) scores: Scores,
-    n_label_outcomes: usize,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Confidence {
-    n: usize,
-    pub(crate) mean: Option<f64>,
-    pub(crate) p50: Option<f64>,
-    pub(crate) p95: Option<f64>,
+    scored: usize,
+    pub(crate) confidence: Spread,
     pub(crate) histogram: Vec<usize>,
+    /// The contract's threshold, and the share of records that reach it.
+    pub(crate) coverage: Option<(f64, f64)>,
+    pub(super) abstained: Tally,
+    pub(super) reviewed: Tally,
+    pub(super) fell_back: Tally,
+    latency_ms: Spread,
+    cost: Spread,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Coverage {
-    pub(crate) threshold: f64,
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Spread {
     n: usize,
-    #[serde(rename = "coverage")]
-    pub(crate) share: Option<f64>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Routing {
-    n_actions: usize,
-    pub(crate) abstention_rate: Option<f64>,
-    pub(crate) human_review_rate: Option<f64>,
-    n_fallback: usize,
-    pub(crate) fallback_rate: Option<f64>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-struct Amounts {
-    n: usize,
-    mean: Option<f64>,
-    p95: Option<f64>,
     total: Option<f64>,
+    pub(super) mean: Option<f64>,
+    pub(super) p50: Option<f64>,
+    pub(super) p95: Option<f64>,
 }
 
-impl Amounts {
+impl Spread {
     fn new(mut values: Vec<f64>) -> Self {
         let n = values.len();
         let total = (n > 0).then(|| stats::sum(values.iter().copied()));
-        let mean = total.map(|total| total / n as f64);
-        Self { n, mean, p95: stats::percentile(&mut values, 95.0), total }
-    }
-}
-
-impl Confidence {
-    fn new(mut values: Vec<f64>, bins: usize) -> Self {
-        let mut histogram = vec![0; bins];
-        for &confidence in &values {
-            histogram[bin_of(confidence, bins)] += 1;
-        }
-        let mean = stats::mean(values.iter().copied());
         let [p50, p95] = [50.0, 95.0].map(|q| stats::percentile(&mut values, q));
-        Self { n: values.len(), mean, p50, p95, histogram }
-    }
-
-    fn shares(&self) -> Vec<f64> {
-        self.histogram.iter().filter_map(|count| stats::share(*count, self.n)).collect()
+        Self { n, total, mean: total.map(|total| total / n as f64), p50, p95 }
     }
 }
 
@@ -112,68 +54,88 @@ impl Metrics {
         records: impl IntoIterator<Item = &'a Observation>,
         evaluation: &Evaluation,
     ) -> Self {
-        let mut reliability = Reliability::new(*evaluation.calibration_bins);
-        let [mut correct, mut abstained, mut reviewed, mut fell_back] = [Tally::default(); 4];
+        let bins = *evaluation.calibration_bins;
+        let (mut reliability, mut histogram) = (Reliability::new(bins), vec![0; bins]);
+        let [mut right, mut covered, mut abstained, mut reviewed, mut fell_back] =
+            [Tally::default(); 5];
         let (mut confidences, mut latencies, mut costs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut with_outcome, mut scored) = (0, 0);
         for record in records {
             let confidence = record.distribution.confidence();
+            let did = |wanted| record.action.map(|action| action == wanted);
             confidences.push(confidence);
+            histogram[bin_of(confidence, bins)] += 1;
             latencies.extend(record.latency_ms);
             costs.extend(record.cost);
+            right.add(record.is_correct);
+            covered.add(evaluation.threshold().map(|threshold| confidence >= threshold));
+            abstained.add(did(RouteAction::Abstain));
+            reviewed.add(did(RouteAction::HumanReview));
+            fell_back.add(record.fallback.or(did(RouteAction::Fallback)));
+            with_outcome += usize::from(record.outcome.is_some());
             if let Some(is_correct) = record.is_correct {
-                correct.add(is_correct);
                 reliability.add(confidence, is_correct);
             }
-            if let Some(outcome) = record.outcome {
-                with_outcome += 1;
-                if !record.is_top_only {
-                    scored += 1;
-                    reliability.score(record.distribution.probabilities(), outcome);
-                }
-            }
-            if let Some(action) = record.action {
-                abstained.add(action == RouteAction::Abstain);
-                reviewed.add(action == RouteAction::HumanReview);
-            }
-            if let Some(fallback) =
-                record.fallback.or(record.action.map(|a| a == RouteAction::Fallback))
-            {
-                fell_back.add(fallback);
+            if let Some(outcome) = record.outcome.filter(|_| !record.is_top_only) {
+                scored += 1;
+                reliability.score(record.distribution.probabilities(), outcome);
             }
         }
-        let (total, accuracy) = (confidences.len(), correct.share());
         Self {
-            counts: Counts {
-                total,
-                with_outcome,
-                with_correctness: correct.count,
-                with_action: abstained.count,
-                with_fallback: fell_back.count,
-                with_latency: latencies.len(),
-                with_cost: costs.len(),
+            total: confidences.len(),
+            with_outcome,
+            right,
+            scores: reliability.finish(),
+            scored,
+            confidence: Spread::new(confidences),
+            histogram,
+            coverage: evaluation.threshold().zip(covered.share()),
+            abstained,
+            reviewed,
+            fell_back,
+            latency_ms: Spread { total: None, ..Spread::new(latencies) },
+            cost: Spread::new(costs),
+        }
+    }
+
+    pub(super) fn error_rate(&self) -> Option<f64> {
+        self.right.share().map(|accuracy| 1.0 - accuracy)
+    }
+
+    pub(super) fn json(&self) -> impl Serialize {
+        let Spread { n, mean, p50, p95, .. } = self.confidence;
+        let amounts = |it: Spread| object! { n: it.n, mean: it.mean, p95: it.p95, total: it.total };
+        object! {
+            counts: object! {
+                total: self.total,
+                with_outcome: self.with_outcome,
+                with_correctness: self.right.count,
+                with_action: self.abstained.count,
+                with_fallback: self.fell_back.count,
+                with_latency: self.latency_ms.n,
+                with_cost: self.cost.n,
             },
-            outcomes: Outcomes {
-                n: correct.count,
-                accuracy,
-                error_rate: accuracy.map(|a| 1.0 - a),
+            outcomes: object! {
+                n: self.right.count,
+                accuracy: self.right.share(),
+                error_rate: self.error_rate(),
             },
-            calibration: KnownScores { scores: reliability.finish(), n_label_outcomes: scored },
-            threshold: evaluation.threshold().map(|threshold| {
-                let covered: Tally =
-                    confidences.iter().map(|confidence| *confidence >= threshold).collect();
-                Coverage { threshold, n: total, share: covered.share() }
-            }),
-            confidence: Confidence::new(confidences, *evaluation.calibration_bins),
-            routing: Routing {
-                n_actions: abstained.count,
-                abstention_rate: abstained.share(),
-                human_review_rate: reviewed.share(),
-                n_fallback: fell_back.count,
-                fallback_rate: fell_back.share(),
+            calibration: object! {
+                #[serde(flatten)]
+                scores: &self.scores,
+                n_label_outcomes: self.scored,
             },
-            latency_ms: Amounts { total: None, ..Amounts::new(latencies) },
-            cost: Amounts::new(costs),
+            confidence: object! { n: n, mean: mean, p50: p50, p95: p95, histogram: &self.histogram },
+            threshold: self.coverage.map(|(at, share)| object! { threshold: at, n: n, coverage: share }),
+            routing: object! {
+                n_actions: self.abstained.count,
+                abstention_rate: self.abstained.share(),
+                human_review_rate: self.reviewed.share(),
+                n_fallback: self.fell_back.count,
+                fallback_rate: self.fell_back.share(),
+            },
+            latency_ms: amounts(self.latency_ms),
+            cost: amounts(self.cost),
         }
     }
 }
@@ -189,15 +151,13 @@ pub(crate) struct Drift {
 
 impl Drift {
     pub(super) fn new(baseline: &Metrics, now: &Metrics) -> Self {
-        let distance = stats::tv_distance(&baseline.confidence.shares(), &now.confidence.shares());
+        let [before, after]: [Vec<_>; 2] = [baseline, now]
+            .map(|of| of.histogram.iter().map(|count| *count as f64 / of.total as f64).collect());
         Self {
             confidence_mean_delta: stats::change(baseline.confidence.mean, now.confidence.mean),
-            confidence_tv_distance: Some(distance),
-            accuracy_drop: stats::change(now.outcomes.accuracy, baseline.outcomes.accuracy),
-            ece_increase: stats::change(
-                baseline.calibration.scores.ece,
-                now.calibration.scores.ece,
-            ),
+            confidence_tv_distance: Some(stats::tv_distance(&before, &after)),
+            accuracy_drop: stats::change(now.right.share(), baseline.right.share()),
+            ece_increase: stats::change(baseline.scores.ece, now.scores.ece),
         }
     }
 }
@@ -210,14 +170,14 @@ impl Metrics {
             value.ok_or("no baseline was provided or the metric is unavailable")
         };
         gates.check(prefix, None, |gate| match gate {
-            Gate::Accuracy => measured(self.outcomes.accuracy),
-            Gate::ErrorRate => measured(self.outcomes.error_rate),
-            Gate::Ece => measured(self.calibration.scores.ece),
-            Gate::Brier => measured(self.calibration.scores.brier),
-            Gate::Nll => measured(self.calibration.scores.nll),
-            Gate::ThresholdCoverage => measured(self.threshold.as_ref().and_then(|t| t.share)),
-            Gate::AbstentionRate => measured(self.routing.abstention_rate),
-            Gate::FallbackRate => measured(self.routing.fallback_rate),
+            Gate::Accuracy => measured(self.right.share()),
+            Gate::ErrorRate => measured(self.error_rate()),
+            Gate::Ece => measured(self.scores.ece),
+            Gate::Brier => measured(self.scores.brier),
+            Gate::Nll => measured(self.scores.nll),
+            Gate::ThresholdCoverage => measured(self.coverage.map(|(_, share)| share)),
+            Gate::AbstentionRate => measured(self.abstained.share()),
+            Gate::FallbackRate => measured(self.fell_back.share()),
             Gate::ConfidenceTvDistance => drifted(drift.confidence_tv_distance),
             Gate::AccuracyDrop => drifted(drift.accuracy_drop),
             Gate::EceIncrease => drifted(drift.ece_increase),

@@ -86,8 +86,7 @@ impl ProductionCheck<'_> {
                 continue;
             };
             if model.is_some() || model_version.is_some() {
-                let right = models.entry((model, model_version)).or_default();
-                record.is_correct.into_iter().for_each(|is_right| right.add(is_right));
+                models.entry((model, model_version)).or_default().add(record.is_correct);
             }
         }
         let key =

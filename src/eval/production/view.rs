@@ -7,9 +7,8 @@ use super::segment::Segment;
 use super::{ProductionCheck, Traffic};
 use crate::eval::checks::{Check, Status};
 use crate::eval::json::{Each, object};
-use crate::eval::render::outline::{
-    Block, Cell, Outline, Table, calibration_line, decimal, short_hash, signed,
-};
+use crate::eval::render::outline::{Block, Outline, calibration_line, short_hash};
+use crate::eval::render::table::{Cell, Table, decimal, signed};
 use crate::eval::render::{self, Content, Document};
 use crate::stats;
 
@@ -32,12 +31,12 @@ impl Document for ProductionCheck<'_> {
 
 impl Content for ProductionCheck<'_> {
     fn json(&self) -> impl Serialize {
-        let (contract, counts) = (self.contract, &self.metrics.counts);
+        let contract = self.contract;
         let segments = self.segments.iter().map(|segment| {
             object! {
                 key: &segment.key,
                 value: &segment.value,
-                metrics: &segment.metrics,
+                metrics: segment.metrics.json(),
                 checks: &segment.checks,
                 status: Status::of(&segment.checks),
             }
@@ -51,16 +50,16 @@ impl Content for ProductionCheck<'_> {
             dataset: object! {
                 #[serde(flatten)]
                 file: self.records.json(),
-                n_outcomes: counts.with_outcome,
-                n_correctness: counts.with_correctness,
+                n_outcomes: self.metrics.with_outcome,
+                n_correctness: self.metrics.right.count,
             },
             baseline: self.baseline.as_ref().map(|(records, metrics)| object! {
                 source: records.source,
                 #[serde(flatten)]
                 file: records.json(),
-                metrics: metrics,
+                metrics: metrics.json(),
             }),
-            metrics: &self.metrics,
+            metrics: self.metrics.json(),
             drift: self.drift,
             segments: Each(segments),
             checks: &self.checks,
@@ -78,38 +77,29 @@ impl Content for ProductionCheck<'_> {
         let mut facts = facts(metrics);
         facts.extend(self.pooled_models().map(|note| ("Models", note)));
         if let Some((records, before)) = &self.baseline {
-            sources.push((
-                "baseline",
-                format!("{} · {} records", records.file(), before.counts.total),
-            ));
+            sources.push(("baseline", format!("{} · {} records", records.file(), before.total)));
             let [mean, accuracy, ece] =
                 [drift.confidence_mean_delta, drift.accuracy_drop, drift.ece_increase].map(signed);
-            let confidence =
-                format!("confidence TV {}, mean {mean}", decimal(drift.confidence_tv_distance, 3));
-            facts.push((
-                "Drift",
-                format!("{confidence} · accuracy drop {accuracy} · ECE increase {ece}"),
-            ));
+            let distance = decimal(drift.confidence_tv_distance, 3);
+            let outcomes = format!("accuracy drop {accuracy} · ECE increase {ece}");
+            facts.push(("Drift", format!("confidence TV {distance}, mean {mean} · {outcomes}")));
         }
-        let gap =
-            |s: &Segment| stats::change(metrics.outcomes.accuracy, s.metrics.outcomes.accuracy);
+        let gap = |it: &Segment| stats::change(metrics.right.share(), it.metrics.right.share());
         let rows = self.segments.iter().map(|segment| {
             [
-                Cell::Status(Status::of(&segment.checks)),
-                Cell::Text(segment.name.clone()),
-                Cell::Count(segment.metrics.counts.total),
-                Cell::Share(segment.metrics.outcomes.accuracy),
-                Cell::Decimal(segment.metrics.calibration.scores.ece),
-                Cell::Shift(gap(segment)),
+                ("status", Cell::Status(Status::of(&segment.checks))),
+                ("segment", Cell::text(&segment.name)),
+                ("records", Cell::Count(segment.metrics.total)),
+                ("accuracy", Cell::Share(segment.metrics.right.share())),
+                ("ECE", Cell::Decimal(segment.metrics.scores.ece)),
+                ("against all", Cell::Shift(gap(segment))),
             ]
         });
         let caption = "Each segment's accuracy against that of all records, the worst first.";
-        let header = ["status", "segment", "records", "accuracy", "ECE", "against all"];
-        let segments =
-            Table::new("Segments", caption, &header, rows).ranked(&self.segments, |a, b| {
-                let [a_gap, b_gap] = [a, b].map(|segment| gap(segment).unwrap_or(0.0));
-                Status::of(&b.checks).cmp(&Status::of(&a.checks)).then(a_gap.total_cmp(&b_gap))
-            });
+        let segments = Table::new("Segments", caption, rows).ranked(&self.segments, |a, b| {
+            let [a_gap, b_gap] = [a, b].map(|segment| gap(segment).unwrap_or(0.0));
+            Status::of(&b.checks).cmp(&Status::of(&a.checks)).then(a_gap.total_cmp(&b_gap))
+        });
         let status = self.status();
         Outline {
             title: contract.decision.title("curbi eval check"),
@@ -123,28 +113,21 @@ impl Content for ProductionCheck<'_> {
 }
 
 fn facts(metrics: &Metrics) -> Vec<(&'static str, String)> {
-    let Metrics { counts, outcomes, calibration, confidence, threshold, routing, .. } = metrics;
+    let Metrics { total, with_outcome, right, confidence, .. } = metrics;
     let show = |value| decimal(value, 3);
-    let (total, judged, labeled) = (counts.total, counts.with_correctness, counts.with_outcome);
-    let [accuracy, error_rate] = [outcomes.accuracy, outcomes.error_rate].map(show);
+    let [accuracy, error_rate] = [right.share(), metrics.error_rate()].map(show);
     let [mean, p50, p95] = [confidence.mean, confidence.p50, confidence.p95].map(show);
     let [abstain, fallback, review] =
-        [routing.abstention_rate, routing.fallback_rate, routing.human_review_rate].map(show);
+        [metrics.abstained, metrics.fell_back, metrics.reviewed].map(|it| show(it.share()));
+    let known = format!("{} known right or wrong · {with_outcome} with an outcome", right.count);
     let mut facts = vec![
-        (
-            "Records",
-            format!("{total} total · {judged} known right or wrong · {labeled} with an outcome"),
-        ),
+        ("Records", format!("{total} total · {known}")),
         ("Outcomes", format!("accuracy {accuracy} · error rate {error_rate}")),
-        ("Calibration", calibration_line(&calibration.scores)),
+        ("Calibration", calibration_line(&metrics.scores)),
         ("Confidence", format!("mean {mean} · p50 {p50} · p95 {p95}")),
         ("Routing", format!("abstain {abstain} · fallback {fallback} · review {review}")),
     ];
-    facts.extend(threshold.as_ref().map(|covered| {
-        (
-            "Threshold",
-            format!("confidence >= {}: coverage {}", covered.threshold, show(covered.share)),
-        )
-    }));
+    let covered = |(at, share)| ("Threshold", format!("confidence >= {at}: coverage {share:.3}"));
+    facts.extend(metrics.coverage.map(covered));
     facts
 }

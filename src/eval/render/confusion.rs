@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::outline::{Cell, Table};
+use super::table::{Cell, Table};
 use crate::eval::decision::Labels;
 
 /// How often each expected label got each selected one, by index. Pairs never seen are left out.
@@ -17,7 +17,6 @@ pub(crate) fn table(pairs: &Confusion, labels: &Labels, most_labels: usize) -> T
         support[expected] += count;
     }
     let share = |expected: usize, count: usize| count as f64 / support[expected].max(1) as f64;
-    let name = |label: usize| Cell::Text(labels[label].into());
     let seen =
         pairs.keys().flat_map(|&pair| <[usize; 2]>::from(pair)).sorted().dedup().collect_vec();
     if seen.len() > most_labels {
@@ -25,27 +24,26 @@ pub(crate) fn table(pairs: &Confusion, labels: &Labels, most_labels: usize) -> T
         let commonest = mistakes.sorted_by_key(|&(pair, count)| (Reverse(count), pair));
         let rows = commonest.map(|(&(expected, selected), &count)| {
             [
-                name(expected),
-                name(selected),
-                Cell::Count(count),
-                Cell::Share(Some(share(expected, count))),
+                ("expected", Cell::text(&labels[expected])),
+                ("selected", Cell::text(&labels[selected])),
+                ("cases", Cell::Count(count)),
+                ("share of that label's cases", Cell::Share(Some(share(expected, count)))),
             ]
         });
         let caption = format!("The commonest mistakes among {} labels.", seen.len());
-        let header = ["expected", "selected", "cases", "share of that label's cases"];
-        return Table {
-            text_columns: 3,
-            ..Table::new("Confusion (commonest mistakes)", caption, &header, rows)
-        };
+        let table = Table::new("Confusion (commonest mistakes)", &caption, rows);
+        return Table { text_columns: table.text_columns.min(3), ..table };
     }
     let rows = seen.iter().map(|&expected| {
         let cell = |&selected: &usize| {
             let count = pairs.get(&(expected, selected)).map_or(0, |count| *count);
-            Cell::Confused(count, share(expected, count), expected == selected)
+            (&labels[selected], Cell::Confused(count, share(expected, count), expected == selected))
         };
-        [name(expected)].into_iter().chain(seen.iter().map(cell)).collect_vec()
+        [("", Cell::text(&labels[expected]))].into_iter().chain(seen.iter().map(cell)).collect_vec()
     });
-    let header = [""].into_iter().chain(seen.iter().map(|&label| &labels[label])).collect_vec();
-    let title = "Confusion (expected down, selected across)";
-    Table::new(title, "The shade is the share of the row.", &header, rows)
+    Table::new(
+        "Confusion (expected down, selected across)",
+        "The shade is the share of the row.",
+        rows,
+    )
 }

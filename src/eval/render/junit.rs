@@ -25,10 +25,8 @@ pub(super) fn write(
         let (gate, level, message) = (escaped(&check.gate), check.level, escaped(&check.message));
         writeln!(out, r#"    <testcase classname="{name} {level}s" name="{gate}">"#)?;
         if fails(check) {
-            writeln!(
-                out,
-                r#"      <failure type="{level}" message="{message}">{message}</failure>"#
-            )?;
+            let about = format!(r#"type="{level}" message="{message}""#);
+            writeln!(out, "      <failure {about}>{message}</failure>")?;
         } else {
             writeln!(out, "      <system-out>{}: {message}</system-out>", check.status.shouted())?;
         }

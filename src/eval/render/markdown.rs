@@ -22,12 +22,8 @@ pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()
     for block in outline.summary.iter().chain(&outline.details) {
         match block {
             Block::Facts(facts) => {
-                table(
-                    &mut page,
-                    "",
-                    &["", ""],
-                    facts.iter().map(|(name, fact)| row([name, &**fact])),
-                );
+                let rows = facts.iter().map(|(name, fact)| row([name, &**fact]));
+                table(&mut page, "", &["", ""], rows);
             }
             Block::Table(shown) => {
                 let lines = shown.lines();
@@ -38,12 +34,8 @@ pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()
                     let lines = lines.iter().map(|line| cell(line)).format("<br>");
                     format!("| {} | {lines} |\n", cell(name))
                 });
-                table(
-                    &mut page,
-                    &format!("{title} ({} of {total})", entries.len()),
-                    &["", ""],
-                    rows,
-                );
+                let title = format!("{title} ({} of {total})", entries.len());
+                table(&mut page, &title, &["", ""], rows);
             }
         }
     }

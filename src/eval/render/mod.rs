@@ -5,6 +5,7 @@ pub(crate) mod confusion;
 mod junit;
 mod markdown;
 pub(crate) mod outline;
+pub(crate) mod table;
 mod text;
 
 use std::io::{self, Write};

@@ -25,11 +25,8 @@ fn blocks(blocks: &[Block], out: &mut dyn Write) -> io::Result<()> {
         match block {
             Block::Facts(facts) => {
                 writeln!(out)?;
-                columns(
-                    2,
-                    facts.iter().map(|(name, fact)| vec![(*name).into(), fact.clone()]),
-                    out,
-                )?;
+                let rows = facts.iter().map(|(name, fact)| vec![(*name).into(), fact.clone()]);
+                columns(2, rows, out)?;
             }
             Block::Table(table) if !table.rows.is_empty() => {
                 writeln!(out, "\n  {}", Printable(&table.title))?;

@@ -156,13 +156,13 @@ impl<C: Borrow<Case>> Report<C> {
     pub(crate) fn failures(
         &self,
     ) -> impl Iterator<Item = (FailureKind, &Case, &CallResult)> + Clone {
-        self.sides().filter_map(|(case, result)| match result {
-            Err(_) => Some((FailureKind::Error, case, result)),
-            Ok(answer) => (case.expected? != answer.distribution.selected()).then_some((
-                FailureKind::Mismatch,
-                case,
-                result,
-            )),
+        self.sides().filter_map(|(case, result)| {
+            let kind = match result {
+                Err(_) => FailureKind::Error,
+                Ok(it) if case.expected? == it.distribution.selected() => return None,
+                Ok(_) => FailureKind::Mismatch,
+            };
+            Some((kind, case, result))
         })
     }
 }

@@ -53,11 +53,8 @@ struct StoredReport<'a> {
     mode: Mode,
     status: Status,
     exit_code: u8,
-    contract: ContractInfo,
     dataset: DatasetInfo,
-    backend: BackendInfo,
     health: Option<Health>,
-    evaluation: Evaluation,
     requirements: Value,
     warnings: Value,
     metrics: Value,
@@ -159,7 +156,8 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
             reader.read(array, &head, Rows::InFile(&mut file), fault)?;
         }
         let text = file.rest()?;
-        let stored: StoredReport<'_> = data::parse(&text.content).map_err(|cause| {
+        let both = data::parse(&text.content).and_then(|it| Ok((it, data::parse(&text.content)?)));
+        let (stored, head): (StoredReport<'_>, Head) = both.map_err(|cause| {
             fault(format!("is not a report, such as `test --output` writes ({cause})"))
         })?;
         if stored.report_version != VERSION {
@@ -168,15 +166,10 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
         if stored.properties.is_some() == (stored.mode == Mode::Test) {
             return Err(fault(format!("properties: does not suit mode {}", stored.mode)));
         }
-        let StoredReport { contract, backend, evaluation, properties, .. } = stored;
-        let configured = properties.as_ref().map(|p| Configured { config: p.config.clone() });
-        let head = Head { contract, backend, evaluation, properties: configured };
+        let (properties, evaluation) = (stored.properties, head.evaluation);
         let pairs = properties.as_ref().map_or(&[][..], |properties| &properties.pairs);
-        for (array, rows) in [
-            (Array::Failures, &*stored.failures),
-            (Array::Results, &stored.results),
-            (Array::Pairs, pairs),
-        ] {
+        let arrays = [Array::Failures, Array::Results, Array::Pairs];
+        for (array, rows) in arrays.into_iter().zip([&stored.failures, &stored.results, pairs]) {
             if !rows.is_empty() {
                 reader.read(array, &head, Rows::InText(&text, rows), fault)?;
             }
@@ -193,14 +186,11 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
         let gates = json!({"requirements": stored.requirements, "warnings": stored.warnings});
         let gates = section::read::<Section>("", &gates)
             .and_then(|gates| gates.read(|gates| Gates::read(gates, decision, &evaluation)));
+        let sides = cases.iter().map(Borrow::borrow).zip(&answers);
         let report = Self {
             path: Some(path.clone()),
             properties: properties.transpose().map_err(fault)?,
-            metrics: Metrics::new(
-                cases.iter().map(Borrow::borrow).zip(&answers),
-                decision,
-                &evaluation,
-            ),
+            metrics: Metrics::new(sides, decision, &evaluation),
             created_at: stored.created_at,
             mode: stored.mode,
             contract: head.contract,
@@ -225,15 +215,11 @@ impl<C: Borrow<Case> + Send + Sync> Report<C> {
         let n_labeled = self.sides().filter(|(case, _)| case.expected.is_some()).count();
         let (checks, status) = (self.derive_checks(), Status::of(&self.checks));
         let mut both = self.checks.iter().zip(&checks);
+        let failed = self.failures().map(|(kind, case, _)| failure_hash(kind, case.id()));
+        let counts = (self.dataset.n_cases, self.dataset.n_labeled);
         let agreements = [
-            (
-                "dataset",
-                (self.dataset.n_cases, self.dataset.n_labeled) == (self.cases.len(), n_labeled),
-            ),
-            (
-                "failures",
-                self.failures().map(|(kind, case, _)| failure_hash(kind, case.id())).eq(failures),
-            ),
+            ("dataset", counts == (self.cases.len(), n_labeled)),
+            ("failures", failed.eq(failures)),
             ("checks", checks.len() == self.checks.len() && both.all(|(a, b)| check_agrees(a, b))),
             ("status", ending == (status, render::exit_code(status))),
         ];

@@ -8,11 +8,12 @@ use crate::eval::answer::{CallResult, Distribution};
 use crate::eval::checks::Check;
 use crate::eval::dataset::Case;
 use crate::eval::json::{Each, object};
-use crate::eval::metrics::Metrics;
+use crate::eval::metrics::{Counts, Metrics};
 use crate::eval::options::Mode;
 use crate::eval::render::outline::{
-    Block, LISTED, Outline, Table, calibration_line, decimal, input_line, short_hash,
+    Block, LISTED, Outline, calibration_line, input_line, short_hash,
 };
+use crate::eval::render::table::{Table, decimal};
 use crate::eval::render::{self, Content, Document, confusion};
 use crate::eval::results::Results;
 
@@ -116,27 +117,20 @@ impl Report {
     }
 }
 
-fn cases(Metrics { counts, .. }: &Metrics) -> String {
-    let kinds =
-        counts.errors_by_kind.iter().map(|(kind, count)| format!("{kind} {count}")).join(", ");
+fn cases(metrics: &Metrics) -> String {
+    let Counts { total, succeeded, errored, labeled, errors_by_kind, .. } = &metrics.counts;
+    let kinds = errors_by_kind.iter().map(|(kind, count)| format!("{kind} {count}")).join(", ");
     let kinds = if kinds.is_empty() { kinds } else { format!(" ({kinds})") };
-    format!(
-        "{} total · {} decided · {} errored{kinds} · {} labeled",
-        counts.total, counts.succeeded, counts.errored, counts.labeled
-    )
+    format!("{total} total · {succeeded} decided · {errored} errored{kinds} · {labeled} labeled")
 }
 
 fn measures(metrics: &Metrics) -> impl Iterator<Item = (&'static str, String)> {
     let Metrics { classification, calibration, selective, latency, .. } = metrics;
-    let interval = classification.accuracy_interval();
-    let interval = interval
-        .iter()
-        .map(|(low, high)| format!(" (95% interval {low:.3} to {high:.3})"))
-        .join("");
-    let mae =
-        classification.ordinal_mae.iter().map(|mae| format!(" · ordinal MAE {mae:.3}")).join("");
+    let in_words = |(low, high)| format!(" (95% interval {low:.3} to {high:.3})");
+    let interval = classification.accuracy_interval().map(in_words).unwrap_or_default();
+    let mae = classification.ordinal_mae.map(|mae| format!(" · ordinal MAE {mae:.3}"));
     let [accuracy, f1] = [classification.accuracy, classification.macro_f1].map(|x| decimal(x, 3));
-    let accuracy = format!("{accuracy}{interval} · macro-F1 {f1}{mae}");
+    let accuracy = format!("{accuracy}{interval} · macro-F1 {f1}{}", mae.unwrap_or_default());
     let selective = selective.as_ref().map(|selective| {
         let [coverage, abstention, accuracy] =
             [selective.coverage, selective.abstention_rate, selective.selective_accuracy]

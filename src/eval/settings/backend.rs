@@ -173,13 +173,10 @@ impl MockSettings {
                 numbers.and_then(|numbers| Distribution::new(numbers, *Tolerance::default()));
             answer.map(|answer| answer.probabilities().to_vec()).map_err(|fault| at(place, fault))
         };
-        let rules =
-            section.get::<Vec<Rule>>("rules")?.into_iter().enumerate().map(|(index, rule)| {
-                Ok((
-                    rule.contains.0,
-                    answer(format!("rules[{index}].probabilities"), rule.probabilities)?,
-                ))
-            });
+        let rules = section.get::<Vec<Rule>>("rules")?.into_iter().enumerate().map(|(at, rule)| {
+            let numbers = answer(format!("rules[{at}].probabilities"), rule.probabilities)?;
+            Ok((rule.contains.0, numbers))
+        });
         let default = section.get::<Option<_>>("default")?.map(|p| answer("default".into(), p));
         let model = section.get::<Option<String>>("model")?.filter(|name| !name.is_empty());
         Ok(Self {

@@ -220,7 +220,7 @@ pub(crate) enum Transform {
     },
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Rewrite {
     pub(crate) find: Filled,

@@ -6,11 +6,11 @@ use super::frame::{self, Judged, MOST_LABELS, frame};
 use crate::data::wording::{counted, number, percent};
 use crate::eval::answer::CallResult;
 use crate::eval::diff::measure::Match;
+use crate::eval::render::table::{Cell, Table};
 use crate::eval::render::{Content, confusion};
 use crate::eval::{Case, Diff, Distribution, ProductionCheck, Report, Traffic};
 use crate::html::Page;
 use crate::html::plot::{self, BLUE, GREY};
-use crate::html::table::{Cell, Table};
 
 /// The page for an evaluation: accuracy and coverage against the threshold, reliability,
 /// confusion, and the cases that went worst.
@@ -33,17 +33,12 @@ pub fn report(report: &Report) -> Page {
         ("Errors", Some(number(counts.errored))),
     ];
     let confusion = confusion::table(&scores.confusion, &report.decision().labels, MOST_LABELS);
-    let mut page = frame(&report.outline_with(confusion), &finding, facts);
+    let mut page = frame(report.outline_with(confusion), &finding, facts);
     let answers = || report.sides().filter_map(judged);
-    frame::plot(
-        &mut page,
-        ("labelled answers", answers()),
-        None::<std::iter::Empty<_>>,
-        &report.evaluation,
-    );
+    frame::plot(&mut page, ("labelled answers", answers()), std::iter::empty(), &report.evaluation);
     page.tables.extend([frame::mistakes(answers(), report.decision()), errors(report)]);
     if let Some(properties) = &report.properties {
-        frame::add(&mut page, &properties.failing_pairs(&report.cases));
+        frame::add(&mut page, properties.failing_pairs(&report.cases));
     }
     page
 }
@@ -55,19 +50,11 @@ fn judged<'a>((case, result): (&'a Case, &'a CallResult)) -> Option<Judged<'a>> 
 }
 
 fn errors(report: &Report) -> Table {
-    Table::new(
-        "Errors",
-        "Cases without an answer.",
-        ["Case", "Input", "Error"],
-        report.results().filter_map(|(case, result)| Some((case, result.err()?))),
-        |(case, error)| {
-            [
-                Cell::text(case.id()),
-                Cell::input(&case.input().text()),
-                Cell::text(&error.to_string()),
-            ]
-        },
-    )
+    let errors = report.results().filter_map(|(case, result)| Some((case, result.err()?)));
+    Table::for_a_page(("Errors", "Cases without an answer."), errors, |(case, error)| {
+        let input = Cell::input(Some(case.input().text()));
+        [("Case", Cell::text(case.id())), ("Input", input), ("Error", Cell::text(error))]
+    })
 }
 
 /// The page for a comparison: both models' curves, the shift in each segment, and the answers
@@ -95,10 +82,10 @@ pub fn diff(diff: &Diff<'_>) -> Page {
         ("Newly right", Some(number(counts.newly_correct))),
         ("Newly errored", Some(number(counts.newly_errored))),
     ];
-    let mut page = frame(&diff.outline(), &finding, facts);
+    let mut page = frame(diff.outline(), &finding, facts);
     let answers = || diff.matches().filter_map(|found| judged(found.candidate));
     let earlier = diff.matches().filter_map(|found| judged(found.baseline));
-    frame::plot(&mut page, ("candidate", answers()), Some(earlier), &diff.candidate.evaluation);
+    frame::plot(&mut page, ("candidate", answers()), earlier, &diff.candidate.evaluation);
     let mut confusion = frame::confusion(answers(), diff.candidate.decision());
     confusion.title = "The candidate's confusion".into();
     page.tables.extend([confusion, changes(diff)]);
@@ -112,56 +99,50 @@ fn changes(diff: &Diff<'_>) -> Table {
         let lost = f64::from(is_right(found.baseline)) - f64::from(is_right(found.candidate));
         2.0 * lost + found.answers()[1].map_or(0.0, Distribution::confidence)
     };
-    let changed = diff.matches().filter(|found| found.change().is_some());
-    Table::new(
-        "Changed answers",
-        "Those that were right and no longer are come first.",
-        ["Case", "Input", "Label", "Baseline", "Candidate"],
-        changed.sorted_by(|a, b| harm(b).total_cmp(&harm(a))),
-        |Match { baseline, candidate: (case, result) }| {
-            let report = &diff.candidate;
-            [
-                Cell::text(case.id()),
-                Cell::input(&case.input().text()),
-                Cell::or_absent(case.expected().map(|label| Cell::text(report.label(label)))),
-                Cell::text(&report.said(baseline.1)),
-                Cell::text(&report.said(result)),
-            ]
-        },
-    )
+    let changed = diff.changes().map(|(_, found)| found);
+    let worst_first = changed.sorted_by(|a, b| harm(b).total_cmp(&harm(a)));
+    let heading = ("Changed answers", "Those that were right and no longer are come first.");
+    Table::for_a_page(heading, worst_first, |Match { baseline, candidate: (case, result) }| {
+        let report = &diff.candidate;
+        [
+            ("Case", Cell::text(case.id())),
+            ("Input", Cell::input(Some(case.input().text()))),
+            ("Label", case.expected().map_or(Cell::Absent, |at| Cell::text(report.label(at)))),
+            ("Baseline", Cell::Text(report.said(baseline.1))),
+            ("Candidate", Cell::Text(report.said(result))),
+        ]
+    })
 }
 
 /// The page for production records: the curves beside the baseline's, how confidence has drifted,
 /// each segment, and the surest mistakes.
 pub fn check(check: &ProductionCheck<'_>) -> Page {
     let (metrics, drift) = (&check.metrics, &check.drift);
-    let counts = &metrics.counts;
-    let finding = match metrics.outcomes.accuracy {
-        Some(accuracy) => format!(
-            "The model was right on {} of {} with a known outcome",
-            percent(accuracy),
-            counted(counts.with_correctness, "decision")
-        ),
-        None => format!("Of {}, none has a known outcome", counted(counts.total, "decision")),
+    let finding = match metrics.right.share().map(percent) {
+        Some(accuracy) => {
+            let decisions = counted(metrics.right.count, "decision");
+            format!("The model was right on {accuracy} of {decisions} with a known outcome")
+        }
+        None => format!("Of {}, none has a known outcome", counted(metrics.total, "decision")),
     };
     let before = check.baseline.as_ref();
     let facts = [
-        ("Accuracy", metrics.outcomes.accuracy.map(percent)),
-        ("Baseline accuracy", before.and_then(|(_, old)| old.outcomes.accuracy).map(percent)),
-        ("Calibration error", metrics.calibration.scores.ece.map(decimal)),
-        ("Coverage", metrics.threshold.as_ref().and_then(|covered| covered.share).map(percent)),
+        ("Accuracy", metrics.right.share().map(percent)),
+        ("Baseline accuracy", before.and_then(|(_, old)| old.right.share()).map(percent)),
+        ("Calibration error", metrics.scores.ece.map(decimal)),
+        ("Coverage", metrics.coverage.map(|(_, share)| percent(share))),
         ("Confidence drift", drift.confidence_tv_distance.map(decimal)),
-        ("Records", Some(number(counts.total))),
+        ("Records", Some(number(metrics.total))),
     ];
-    let mut page = frame(&check.outline(), &finding, facts);
+    let mut page = frame(check.outline(), &finding, facts);
     page.notes.extend(check.pooled_models());
     let (decision, now) = (check.contract.decision(), || answers(check.records));
-    let earlier = before.map(|(records, _)| answers(records));
+    let earlier = before.into_iter().flat_map(|(records, _)| answers(records));
     frame::plot(&mut page, ("now", now()), earlier, &check.contract.evaluation);
     // If every record has an outcome and there is nothing to compare, the counts above say it all.
-    if before.is_some() || counts.with_correctness < counts.total {
-        let old = before.iter().map(|(_, old)| (GREY, "baseline", &*old.confidence.histogram));
-        let series = old.chain([(BLUE, "now", &*metrics.confidence.histogram)]);
+    if before.is_some() || metrics.right.count < metrics.total {
+        let old = before.iter().map(|(_, old)| (GREY, "baseline", &*old.histogram));
+        let series = old.chain([(BLUE, "now", &*metrics.histogram)]);
         page.figures.extend(plot::confidence(&series.collect_vec()));
     }
     page.tables.extend([frame::confusion(now(), decision), frame::mistakes(now(), decision)]);

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use curbi_decisions::eval::{Backend, Commands, Contract, Progress, Session};
+use curbi_decisions::data::Column;
+use curbi_decisions::eval::{Backend, Commands, Contract, Dataset, Progress, Session};
 use indicatif::ProgressBar;
 
 use crate::terminal;
@@ -40,6 +41,25 @@ impl PolicyArgs {
             Some(path) => Ok(contract.worded_by(&terminal::read_policy(path)?)?),
             None => Ok(contract),
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct DatasetArgs {
+    /// Cases as .jsonl, .json or .csv, in place of the contract's dataset
+    #[arg(short, long, value_name = "FILE")]
+    dataset: Option<PathBuf>,
+    /// The dataset's own name for a field, such as expected=gold; may be repeated
+    #[arg(long = "column", value_name = "FIELD=NAME")]
+    columns: Vec<Column>,
+}
+
+impl DatasetArgs {
+    /// The dataset named here, or else the contract's if it has one, with its path.
+    pub fn read(self, contract: &Contract) -> Result<Option<(Dataset, PathBuf)>> {
+        let Some(path) = self.dataset.or_else(|| contract.dataset_path()) else { return Ok(None) };
+        let source = super::source(&path)?.with_columns(self.columns);
+        Ok(Some((Dataset::read(source, contract.decision())?, path)))
     }
 }
 

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use curbi_decisions::data::Column;
-use curbi_decisions::eval::{self, Dataset, Mode, Options, PropertyName, Session};
+use curbi_decisions::eval::{self, Mode, Options, PropertyName, Session};
 use curbi_decisions::html;
 
-use super::calls::{self, BackendArgs, HealthArgs, PolicyArgs};
+use super::calls::{self, BackendArgs, DatasetArgs, HealthArgs, PolicyArgs};
 use super::output::Output;
 use super::{keep, read_contract, source};
 use crate::terminal::{self, Status};
@@ -17,12 +16,8 @@ use crate::terminal::{self, Status};
 pub struct Args {
     /// The contract, in YAML or JSON
     contract: PathBuf,
-    /// Cases as .jsonl, .json or .csv, in place of the contract's dataset
-    #[arg(short, long, value_name = "FILE")]
-    dataset: Option<PathBuf>,
-    /// The dataset's own name for a field, such as expected=gold; may be repeated
-    #[arg(long = "column", value_name = "FIELD=NAME")]
-    columns: Vec<Column>,
+    #[command(flatten)]
+    dataset: DatasetArgs,
     #[command(flatten)]
     backend: BackendArgs,
     #[command(flatten)]
@@ -53,10 +48,9 @@ pub struct Args {
 
 pub fn run(args: Args, mode: Mode) -> Result<Status> {
     let contract = args.policy.apply(read_contract(&args.contract)?, None)?;
-    let path = args.dataset.or_else(|| contract.dataset_path()).with_context(|| {
+    let (dataset, path) = args.dataset.read(&contract)?.with_context(|| {
         format!("{}: names no dataset; add `dataset`, or pass --dataset", args.contract.display())
     })?;
-    let dataset = Dataset::read(source(&path)?.with_columns(args.columns), contract.decision())?;
     let backend = args.backend.open(&contract, None)?;
     args.output
         .check(contract.files().into_iter().chain([path]).chain(args.resume.clone()), None)?;

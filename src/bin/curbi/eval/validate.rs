@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use curbi_decisions::data::Column;
-use curbi_decisions::eval::{self, Dataset};
+use curbi_decisions::eval;
 
-use super::calls::PolicyArgs;
-use super::{read_contract, source};
+use super::calls::{DatasetArgs, PolicyArgs};
+use super::read_contract;
 use crate::terminal::{self, Status};
 
 /// Check a contract, its backends' settings and its dataset, without calling anything
@@ -16,24 +15,15 @@ use crate::terminal::{self, Status};
 pub struct Args {
     /// The contract, in YAML or JSON
     contract: PathBuf,
-    /// Cases as .jsonl, .json or .csv, in place of the contract's dataset
-    #[arg(short, long, value_name = "FILE")]
-    dataset: Option<PathBuf>,
-    /// The dataset's own name for a field, such as expected=gold; may be repeated
-    #[arg(long = "column", value_name = "FIELD=NAME")]
-    columns: Vec<Column>,
+    #[command(flatten)]
+    dataset: DatasetArgs,
     #[command(flatten)]
     policy: PolicyArgs,
 }
 
 pub fn run(args: Args) -> Result<Status> {
     let contract = args.policy.apply(read_contract(&args.contract)?, None)?;
-    let dataset = match args.dataset.or_else(|| contract.dataset_path()) {
-        Some(path) => {
-            Some(Dataset::read(source(&path)?.with_columns(args.columns), contract.decision())?)
-        }
-        None => None,
-    };
+    let dataset = args.dataset.read(&contract)?.map(|(dataset, _)| dataset);
     let validated = eval::validate(&contract, dataset.as_ref())?;
     terminal::print(|out| writeln!(out, "{validated}"))?;
     Ok(Status::Yes)
