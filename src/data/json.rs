@@ -92,17 +92,26 @@ impl Text {
 }
 
 /// Gives what `read` makes of a row that is one object, and has at most `levels` of its own around
-/// a user's input or metadata.
+/// a user's input or metadata. Unless it `is_strict`, it need not be [`well_formed`].
 #[inline]
 pub(crate) fn read_object<T>(
     row: &str,
     levels: usize,
+    is_strict: bool,
     read: impl FnOnce(&Cell<'_>) -> Result<T, String>,
 ) -> Result<T, String> {
     if !row.trim_start().starts_with('{') {
         return Err(NO_OBJECT.into());
     }
-    let document = Document::parse_row(row.as_bytes(), levels).map_err(|error| {
+    let mended;
+    let document = match Document::parse_row(row.as_bytes(), levels) {
+        Err(error) if *error.kind() == JsonErrorKind::LoneSurrogate && !is_strict => {
+            mended = well_formed(row);
+            Document::parse_row(mended.as_bytes(), levels)
+        }
+        parsed => parsed,
+    };
+    let document = document.map_err(|error| {
         let at = 1 + row[..row.floor_char_boundary(error.offset())].chars().count();
         match error.kind() {
             JsonErrorKind::Syntax => format!("not valid JSON at character {at}"),
@@ -113,7 +122,7 @@ pub(crate) fn read_object<T>(
 }
 
 /// `row` with U+FFFD for each half of a surrogate pair, as a program leaves that cuts an emoji.
-pub(super) fn well_formed(row: &str) -> String {
+fn well_formed(row: &str) -> String {
     let unit = |at: usize| u16::from_str_radix(row.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut mended, mut end) = (row.to_owned(), 0);
     for at in memchr::memchr_iter(b'\\', row.as_bytes()) {

@@ -20,6 +20,7 @@ mod error;
 mod index;
 mod json;
 mod options;
+pub(crate) mod output;
 pub(crate) mod parallel;
 pub(crate) mod report;
 mod row;
@@ -39,6 +40,8 @@ use self::error::Result;
 pub(crate) use self::index::Index;
 pub(crate) use self::json::{BLOCK, json_lines, parse, read_object};
 pub(crate) use self::options::Options;
+#[doc(hidden)]
+pub use self::output::check_output;
 pub(crate) use self::row::{Row, Schema, rows};
 pub use self::source::Source;
 pub(crate) use self::source::Text;

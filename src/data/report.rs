@@ -76,11 +76,11 @@ pub(crate) fn answers<T: Send>(
         document(&text).map_err(|fault| Error::invalid(&text.path, fault))?;
     if header.backend.is_none() {
         let reader = Reader::plain(&SCHEMA);
-        let rows = text.rows(&stored, |row| reader.json(row, &read_row))?;
+        let rows = text.rows(&stored, |row| reader.json(row, read_row))?;
         return Ok(Answers { rows, header: Some(header) });
     }
     let run = Run { names: rename(&header), header: &header, options };
-    let read = |row: &str| json::read_object(row, ROW_LEVELS, |case| run.case(case, &read));
+    let read = |row: &str| json::read_object(row, ROW_LEVELS, true, |case| run.case(case, &read));
     let Rows { path, hash, items: cases, lines } = text.rows(&stored, read)?;
     let answered = cases.into_iter().zip(lines).filter_map(|(case, line)| {
         Some((case.map_err(|error| header.errors.push(error)).ok()?, line))

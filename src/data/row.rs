@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 use super::source::Format;
 use super::wording::listed;
 use super::{Cell, Column, Error, Result, Rows, Source, Text, json, table};
-use crate::json::JsonErrorKind;
 use crate::text::{did_you_mean, nearest};
 
 /// What people call a column of labels. None is taken for one unasked: a classifier's `label` is
@@ -189,41 +188,23 @@ impl<'s, const N: usize> Reader<'s, N> {
     pub(super) fn json<T>(
         &self,
         text: &str,
-        read: &impl Fn(&mut Row<'_, N>) -> Result<T, String>,
-    ) -> Result<T, String> {
-        let read = |text: &str| json::read_object(text, 1, |object| self.members(object, read));
-        read(text).or_else(|fault| {
-            let is_cut = fault.starts_with(&JsonErrorKind::LoneSurrogate.to_string());
-            if is_cut && !self.schema.is_strict {
-                read(&json::well_formed(text))
-            } else {
-                Err(fault)
-            }
-        })
-    }
-
-    fn members<T>(
-        &self,
-        object: &Cell<'_>,
         read: impl Fn(&mut Row<'_, N>) -> Result<T, String>,
     ) -> Result<T, String> {
-        let mut row = Row::new(true);
-        object.members().for_each(|cell| {
-            self.found(cell.name);
-            row.add(self.place(cell.name, true), cell);
-        });
-        if self.schema.is_strict
-            && self.columns.is_empty()
-            && let Some(Cell { name, .. }) = row.others.first()
-        {
-            return Err(format!(
-                "unknown field `{name}`, expected one of {}; if it is one of those, say so with \
-                 --column FIELD={name}",
-                listed(self.schema.fields)
-            ));
-        }
-        self.look_for_labels(&row);
-        read(&mut row)
+        json::read_object(text, 1, self.schema.is_strict, |object| {
+            let mut row = Row::new(true);
+            object.members().for_each(|cell| {
+                self.found(cell.name);
+                row.add(self.place(cell.name, true), cell);
+            });
+            let refuses_others = self.schema.is_strict && self.columns.is_empty();
+            if let Some(Cell { name, .. }) = row.others.first().filter(|_| refuses_others) {
+                let known = listed(self.schema.fields);
+                let mend = format!("if it is one of those, say so with --column FIELD={name}");
+                return Err(format!("unknown field `{name}`, expected one of {known}; {mend}"));
+            }
+            self.look_for_labels(&row);
+            read(&mut row)
+        })
     }
 
     /// Reads a file that is one array.
@@ -239,16 +220,13 @@ impl<'s, const N: usize> Reader<'s, N> {
     /// What only the whole file shows.
     pub(super) fn finish<T>(self, rows: Rows<T>) -> Result<Rows<T>> {
         self.check_columns(&rows.path)?;
-        match (self.suspect.get(), self.schema.labels) {
-            (Some(name), [field, ..]) if !self.has_labels.load(Relaxed) => Err(Error::invalid(
-                &rows.path,
-                format!(
-                    "has no labels in {field:?}, but has {name:?}; if that holds the right \
-                     answers, add --column {field}={name}, and if not, --column {field}="
-                ),
-            )),
-            _ => Ok(rows),
-        }
+        let suspect = self.suspect.get().filter(|_| !self.has_labels.load(Relaxed));
+        let Some((name, field)) = suspect.zip(self.schema.labels.first()) else { return Ok(rows) };
+        let fault = format!(
+            "has no labels in {field:?}, but has {name:?}; if that holds the right answers, add \
+             --column {field}={name}, and if not, --column {field}="
+        );
+        Err(Error::invalid(&rows.path, fault))
     }
 
     pub(super) fn check_columns(&self, path: &Path) -> Result<()> {

@@ -11,6 +11,7 @@ use super::{Column, Error, Result};
 use crate::{Digest, files};
 
 const EMPTY: &str = "is empty; check that it was saved, or that the command that wrote it finished";
+const OTHER_FORMAT: &str = "expected a .jsonl, .json or .csv file; save a spreadsheet as CSV";
 
 /// Enough of a file to show its format.
 const START: u64 = 1024;
@@ -69,10 +70,7 @@ impl Source {
                 Some('[') => Format::Json,
                 Some(_) => Format::Table,
             }),
-            _ => Err(Error::invalid(
-                &self.path,
-                "expected a .jsonl, .json or .csv file; save a spreadsheet as CSV",
-            )),
+            _ => Err(Error::invalid(&self.path, OTHER_FORMAT)),
         }
     }
 

@@ -90,6 +90,6 @@ pub use value::{Input, Object};
 
 // Only the command needs these.
 #[doc(hidden)]
-pub use self::{render::check_output, run::run, validate::validate};
+pub use self::{run::run, validate::validate};
 pub use crate::data::Source;
 pub use crate::stats::reliability::{Bin, Scores};

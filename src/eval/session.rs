@@ -11,9 +11,10 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::error::{Error, Result};
 use super::partial::{self, Calls, Partial};
+use crate::Digest;
 use crate::data::Source;
+use crate::data::output::{check_replaceable, is_stream};
 use crate::data::parallel::lock;
-use crate::{Digest, files};
 
 /// How far one stage of a run has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,9 +67,9 @@ impl Session {
     #[doc(hidden)]
     pub fn saving_beside(self, output: Option<&Path>) -> Self {
         let here = PathBuf::from("curbi-eval.partial");
-        self.saving_to(match output.filter(|output| !files::is_stream(output)) {
+        self.saving_to(match output.filter(|output| !is_stream(output)) {
             Some(output) => output.with_added_extension("partial"),
-            None if files::check_replaceable(&here).is_ok() => here,
+            None if check_replaceable(&here).is_ok() => here,
             None => env::temp_dir().join(format!("curbi-eval-{}.partial", process::id())),
         })
     }

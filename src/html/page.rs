@@ -7,9 +7,9 @@ use askama::Template;
 
 use super::plot::Figure;
 use super::table::Grid;
+use crate::data::output;
 use crate::eval::render::table::Table;
 use crate::eval::{Error, Status};
-use crate::files;
 use crate::text::Printable;
 
 /// A page. `Display` gives its HTML.
@@ -43,8 +43,7 @@ impl Page {
     ///
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        files::replace(path, |out| write!(out, "{self}")).map_err(|error| Error::write(path, error))
+        Ok(output::replace(path.as_ref(), |out| write!(out, "{self}"))?)
     }
 }
 

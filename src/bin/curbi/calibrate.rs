@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use curbi_decisions::calibrate::{Sample, Samples, Target};
-use curbi_decisions::data::{Column, Source};
-use curbi_decisions::eval::check_output;
+use curbi_decisions::data::{Column, Source, check_output};
 use curbi_decisions::log::{self, History};
 use curbi_decisions::{PolicyFile, Printable, Timestamp, compile_decision_policy, html};
 use time::OffsetDateTime;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use curbi_decisions::eval::check_output;
+use curbi_decisions::data::check_output;
 use curbi_decisions::log::Log;
 use curbi_decisions::monitor::Monitor;
 use curbi_decisions::{Printable, Timestamp, html};

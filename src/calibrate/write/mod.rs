@@ -17,9 +17,9 @@ use self::saved::Saved;
 use self::tree::Tree;
 use super::standing::Standing;
 use super::{Calibration, Error};
+use crate::data::{self, output};
 use crate::gate::Lint;
 use crate::policy_file::PolicyFile;
-use crate::{data, files};
 
 impl Calibration<'_> {
     /// Writes the threshold and its certificate into the decision, in the JSON or YAML policy at
@@ -79,8 +79,7 @@ pub(super) fn write(
         )
     })?;
     let found = new.lint(now)?;
-    files::replace(path, |out| out.write_all(&bytes))
-        .map_err(|error| data::Error::write(path, error))?;
+    output::replace(path, |out| out.write_all(&bytes))?;
     Ok(found)
 }
 

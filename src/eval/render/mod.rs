@@ -16,10 +16,10 @@ use time::OffsetDateTime;
 
 use self::outline::Outline;
 use super::checks::{Check, Status};
-use super::error::{Error, Result};
+use super::error::Result;
 use super::json::{self, Members, object};
+use crate::data::output;
 use crate::data::report::VERSION;
-use crate::files;
 
 /// The release of DecGuard whose documents these are.
 const DECGUARD_VERSION: &str = "0.1.1";
@@ -79,32 +79,8 @@ pub trait Document: Content {
     ///
     /// If the file cannot be written. It is then as it was.
     fn save(&self, path: &Path) -> Result<()> {
-        files::replace(path, |out| self.write(Format::Json, out)).map_err(|e| Error::write(path, e))
+        Ok(output::replace(path, |out| self.write(Format::Json, out))?)
     }
-}
-
-/// Makes sure, before any call is paid for, that a result can be saved as `output` without
-/// replacing one of `inputs`.
-///
-/// # Errors
-///
-/// If `output` is one of those files under any name, or cannot be written.
-pub fn check_output(output: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
-    if output == Path::new("-") {
-        return Err(Error::invalid(output, "stands for standard input; name a file to write"));
-    }
-    // Comparing opens both, and opening a pipe would wait for its other end.
-    let is_output = |input: &Path| {
-        output.is_file()
-            && input.is_file()
-            && same_file::is_same_file(input, output).unwrap_or(false)
-    };
-    if let Some(input) = inputs.into_iter().find(|input| is_output(input.as_ref())) {
-        let fault =
-            format!("would replace the input {}; name another file", input.as_ref().display());
-        return Err(Error::invalid(output, fault));
-    }
-    files::check_replaceable(output).map_err(|error| Error::write(output, error))
 }
 
 /// The clock's time, as documents have it.

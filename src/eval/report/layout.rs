@@ -113,7 +113,7 @@ impl Rows<'_> {
         all: &mut (impl Extend<T> + Send),
         read: impl Fn(&Cell<'_>) -> Result<T, String> + Sync,
     ) -> Result<(), Error> {
-        let read = |row: &str| data::read_object(row, ROW_LEVELS, &read);
+        let read = |row: &str| data::read_object(row, ROW_LEVELS, true, &read);
         let file = match self {
             Self::InText(text, rows) => {
                 return text.rows(rows, read).map(|it| all.extend(it.items));

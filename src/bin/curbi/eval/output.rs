@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use curbi_decisions::data::check_output;
 use curbi_decisions::eval::{self, Document, Format};
 use curbi_decisions::html::Page;
 
@@ -57,11 +58,11 @@ impl Output {
     ) -> Result<()> {
         let mut inputs = Vec::from_iter(inputs);
         if let Some(file) = &self.file {
-            eval::check_output(file, &inputs)?;
+            check_output(file, &inputs)?;
         }
         if let Some(page) = &self.html {
             inputs.extend(earlier.map(Path::to_owned));
-            eval::check_output(page, &inputs)?;
+            check_output(page, &inputs)?;
             let is_the_json = self.file.as_deref().is_some_and(|json| place(json) == place(page));
             ensure!(!is_the_json, "--output and --html name one file; give each its own");
         }
