@@ -58,16 +58,6 @@ enum Cause {
     Gate(GateError),
 }
 
-impl PolicyFileError {
-    /// What is wrong with the policy itself, if its file could be read.
-    pub fn gate_error(&self) -> Option<&GateError> {
-        match &self.cause {
-            Cause::Gate(error) => Some(error),
-            _ => None,
-        }
-    }
-}
-
 impl Gate {
     /// Loads a policy from a JSON or YAML file: see [`PolicyFile`].
     ///

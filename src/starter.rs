@@ -56,8 +56,8 @@ impl Starter {
     ///
     /// If it is no request, its provider is not known, or a permit names none of its options.
     pub fn new(request: &[u8], choices: Choices) -> Result<Self, StarterError> {
-        let document = Document::parse(request)
-            .map_err(|error| StarterError(format!("{error} (at byte {})", error.offset())))?;
+        let document =
+            Document::parse(request).map_err(|error| StarterError(error.with_offset()))?;
         let root = document.root();
         let not_a_request = || StarterError("not a request: it needs a model and questions".into());
         let model = root.get("model").and_then(Value::as_str).ok_or_else(not_a_request)?;
@@ -235,7 +235,7 @@ impl Display for Starter {
         )?;
         for (id, question) in &self.questions {
             writeln!(f, "  {}:", yaml(id))?;
-            for (key, value) in question.given().members().filter(|(key, _)| *key != "name") {
+            for (key, value) in question.root().members().filter(|(key, _)| *key != "name") {
                 writeln!(f, "    {}: {}", yaml(key), yaml(AsWritten(value)))?;
             }
         }

@@ -2,7 +2,7 @@
 
 use super::wording::kind;
 use super::{Question, Sent};
-use crate::json::{AsWritten, Document, Json, Lookup, Value, Verbatim, Writer, Written, members};
+use crate::json::{AsWritten, Document, Json, Listed, Lookup, Value, Verbatim, object};
 use crate::normalize::{Dialect, Parts};
 use crate::record::Provider;
 use crate::route::TOTAL_ALLOWANCE;
@@ -38,10 +38,8 @@ pub(crate) fn response(
         answers.push((id.to_owned(), answer));
         Ok(())
     })?;
-    let answers = Written(|out| {
-        out.listed_object(answers.iter().map(|(id, it)| (id.as_str(), Verbatim(it))));
-    });
-    Ok(Written(|out| members!(out, { "model": model, "answers": answers })).to_text())
+    let answers = Listed(answers.iter().map(|(id, it)| (id.as_str(), Verbatim(it))));
+    Ok(object! { "model": model, "answers": answers }.to_text())
 }
 
 fn answer(question: Value<'_>, given: Option<Value<'_>>) -> Result<String, String> {
@@ -61,35 +59,26 @@ fn answer(question: Value<'_>, given: Option<Value<'_>>) -> Result<String, Strin
         return Err(format!("{stray} is none of its options"));
     }
 
-    let each = Written(|out| out.listed_object(probabilities.iter().copied()));
+    let each = Listed(probabilities.iter().copied());
     Ok(match (kind(question), probabilities.as_slice()) {
         (Some("choice"), _) => {
             let best =
                 probabilities.iter().reduce(|best, next| if next.1 > best.1 { next } else { best });
             let choice = best.map(|&(option, _)| option);
-            Written(
-                |out| members!(out, { "type": "choice", "choice": choice, "probabilities": each }),
-            )
-            .to_text()
+            object! { "type": "choice", "choice": choice, "probabilities": each }.to_text()
         }
         (Some("score"), _) => {
             let mean: f64 =
                 probabilities.iter().zip(0..).map(|((_, p), level)| p * f64::from(level)).sum();
-            let legend = Written(|out| write_legend(question.get("criteria"), &worded, out));
-            let write = |out: &mut Writer| {
-                members!(out, { "type": "score", "score": mean, "legend": legend, "probabilities": each });
-            };
-            Written(write).to_text()
+            let level = |index| question.get("criteria")?.child(index).map(AsWritten);
+            let legend = Listed(worded.options().map(|index| (index, level(index))));
+            object! { "type": "score", "score": mean, "legend": legend, "probabilities": each }
+                .to_text()
         }
         // Only the first is sent, so the router could not see that the two disagree.
         (_, &[(_, yes), (_, no)]) if (yes + no - 1.0).abs() <= TOTAL_ALLOWANCE => {
-            Written(|out| members!(out, { "type": "noul", "noul": yes })).to_text()
+            object! { "type": "noul", "noul": yes }.to_text()
         }
         _ => return Err("the probabilities of true and false must total 1".into()),
     })
-}
-
-fn write_legend(levels: Option<Value<'_>>, question: &Question, out: &mut Writer) {
-    let level = |index| levels.and_then(|levels| levels.child(index)).map(AsWritten);
-    out.listed_object(question.options().map(|index| (index, level(index))));
 }

@@ -10,7 +10,7 @@ use smol_str::{SmolStr, ToSmolStr};
 use super::Layout;
 use super::wording::{is_openai, kind, reworded, said};
 use crate::json::{
-    self, AsWritten, Digest, Document, Each, Exact, Json, JsonError, Value, Wanted, Writer, members,
+    self, AsWritten, Digest, Document, Each, Exact, Json, JsonError, Value, Wanted, object,
 };
 use crate::normalize::Dialect;
 use crate::record::Provider;
@@ -83,8 +83,10 @@ impl Question {
         // One shape stands for both wherever it can, so that the digest does not depend on which was pasted.
         let usual = reworded(question, Layout::Systemone)
             .or_else(|_| reworded(question, Layout::Openai))?;
-        let digest =
-            Digested(Document::parse(usual.as_bytes())?.root(), &options).canonical_digest();
+        let usual = Document::parse(usual.as_bytes())?;
+        // The canonical form sorts criteria, so the options come apart.
+        let (said, offered) = (Exact(usual.root()), Each(&options));
+        let digest = object! { "question": said, "options": offered }.canonical_digest();
         let given = parsed(AsWritten(question).to_text())?;
         Ok(Self(Arc::new(Inner { given, options, digest, wordings: Default::default() })))
     }
@@ -110,11 +112,6 @@ impl Question {
         self.0.given.text().to_owned()
     }
 
-    #[cfg(feature = "cli")]
-    pub(crate) fn given(&self) -> Value<'_> {
-        self.0.given.root()
-    }
-
     #[inline]
     pub(super) fn wording(&self, layout: Layout) -> Result<&Document<'static>, &'static str> {
         let wording = self.0.wordings.get(layout as usize).ok_or("its layout is unknown")?;
@@ -132,9 +129,7 @@ impl Question {
         let dialect = Dialect::of(provider.as_str());
         let question = self.wording(Layout::for_model(provider, ""))?.root();
         let instructions = question.get("instructions");
-        let criteria = question.get("criteria").into_iter();
-        let mut criteria =
-            criteria.flat_map(|it| it.items().chain(it.members().map(|(_, value)| value)));
+        let mut criteria = question.get("criteria").into_iter().flat_map(Value::children);
         let is_score = kind(question) == Some("score");
         let most = if is_score {
             dialect.map_or(MOST_OPENAI_LEVELS, Dialect::most_levels)
@@ -208,8 +203,7 @@ fn options(question: Value<'_>) -> Result<Vec<SmolStr>, QuestionError> {
             criteria.iter().map(|(option, _)| option.into()).collect()
         }
         (Some("score"), false) => {
-            let levels =
-                criteria.map_or(0, |levels| levels.items().count() + levels.members().count());
+            let levels = criteria.map_or(0, |levels| levels.children().count());
             (0..levels).map(|level| level.to_smolstr()).collect()
         }
         _ => {
@@ -268,15 +262,6 @@ fn choice_difference(expected: Value<'_>, asked: Value<'_>) -> Option<String> {
             }
             _ => return Some("its criteria have the options in another order".into()),
         }
-    }
-}
-
-/// What a question's digest covers. The canonical form sorts criteria, so the options come apart.
-struct Digested<'d>(Value<'d>, &'d [SmolStr]);
-
-impl Json for Digested<'_> {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "question": Exact(self.0), "options": Each(self.1) });
     }
 }
 

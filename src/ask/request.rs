@@ -7,7 +7,7 @@ use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::{AnswerError, Layout, Question, QuestionError, own_model};
-use crate::json::{Each, Form, Json, Verbatim, Writer, Written, members, text_of};
+use crate::json::{Each, Form, Json, Listed, Verbatim, Writer, Written, members, object, text_of};
 use crate::record::Provider;
 
 /// A call to make: post [`body`](Self::body) to the provider as `application/json`, unchanged.
@@ -38,15 +38,11 @@ impl Request {
             + state.len() / 8
             + worded.iter().map(|(id, text)| id.len() + text.len() + 12).sum::<usize>();
 
-        let by_id =
-            Written(|out| out.listed_object(worded.iter().map(|&(id, text)| (id, Verbatim(text)))));
+        let by_id = Listed(worded.iter().map(|&(id, text)| (id, Verbatim(text))));
         let listed =
             Each(worded.iter().map(|&(id, text)| Written(move |out| write_named(id, text, out))));
         let as_json = Verbatim(&state);
-        let as_text =
-            Written(
-                |out| if state.starts_with('"') { as_json.write(out) } else { state.write(out) },
-            );
+        let as_text: &dyn Json = if state.starts_with('"') { &as_json } else { &&*state };
 
         let mut out = Writer::new(Vec::with_capacity(size + 100), Form::Text);
         match layout {
@@ -54,7 +50,7 @@ impl Request {
                 members!(out, { "model": model, "state": as_json, "questions": by_id });
             }
             Layout::Wrapped => {
-                let input = Written(|out| members!(out, { "state": as_json, "questions": by_id }));
+                let input = object! { "state": as_json, "questions": by_id };
                 members!(out, { "model": model, "input": input });
             }
             Layout::Google => {

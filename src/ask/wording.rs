@@ -1,7 +1,7 @@
 //! One question in each layout's words, where nothing is lost by the change.
 
 use super::Layout;
-use crate::json::{AsWritten, Each, IfSome, Json, Value, Writer, Written, members};
+use crate::json::{AsWritten, Each, IfSome, Json, Listed, Value, Writer, Written, object};
 
 /// The names of what yes and no mean: everyone's, and Google's.
 const MEANINGS: [(&str, &str); 2] = [("true", "true_description"), ("false", "false_description")];
@@ -24,16 +24,14 @@ pub(super) fn is_openai(question: Value<'_>) -> bool {
 /// The question as `layout` words it, or what would be lost.
 pub(super) fn reworded(question: Value<'_>, layout: Layout) -> Result<String, &'static str> {
     match (is_openai(question), layout) {
-        (true, Layout::Openai) => {
-            Ok(Written(|out| out.listed_object(as_written(question))).to_text())
-        }
+        (true, Layout::Openai) => Ok(Listed(as_written(question)).to_text()),
         (false, Layout::Openai) => to_openai(question),
         (true, _) => from_openai(question, layout),
         (false, _) => Ok(Written(|out| write_systemone(question, layout, out)).to_text()),
     }
 }
 
-fn as_written(question: Value<'_>) -> impl Iterator<Item = (&str, AsWritten<'_>)> {
+fn as_written(question: Value<'_>) -> impl Iterator<Item = (&str, AsWritten<'_>)> + Clone {
     said(question).map(|(key, value)| (key, AsWritten(value)))
 }
 
@@ -92,14 +90,12 @@ fn to_openai(question: Value<'_>) -> Result<String, &'static str> {
     }
     let choices = criteria.map(|criteria| {
         Each(criteria.members().map(|(value, description)| {
-            Written(move |out| members!(out, { "value": value, "description": IfSome(description.as_str()) }))
+            object! { "value": value, "description": IfSome(description.as_str()) }
         }))
     });
     let kind = if choices.is_some() { "choice" } else { "predicate" };
-    let write = |out: &mut Writer| {
-        members!(out, { "type": kind, "instructions": IfSome(instructions), "choices": IfSome(choices.as_ref()) });
-    };
-    Ok(Written(write).to_text())
+    let (instructions, choices) = (IfSome(instructions), IfSome(choices));
+    Ok(object! { "type": kind, "instructions": instructions, "choices": choices }.to_text())
 }
 
 fn from_openai(question: Value<'_>, layout: Layout) -> Result<String, &'static str> {
@@ -112,11 +108,8 @@ fn from_openai(question: Value<'_>, layout: Layout) -> Result<String, &'static s
         });
         criteria.collect::<Result<Vec<_>, _>>()
     });
-    let criteria = criteria.transpose()?;
-    let criteria = criteria.map(|list| Written(move |out| out.listed_object(list.iter().copied())));
+    let criteria = criteria.transpose()?.map(Listed);
     let kind = if criteria.is_some() { "choice" } else { yes_or_no(layout) };
-    let write = |out: &mut Writer| {
-        members!(out, { "type": kind, "instructions": IfSome(instructions), "criteria": IfSome(criteria.as_ref()) });
-    };
-    Ok(Written(write).to_text())
+    let (instructions, criteria) = (IfSome(instructions), IfSome(criteria));
+    Ok(object! { "type": kind, "instructions": instructions, "criteria": criteria }.to_text())
 }

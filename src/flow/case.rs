@@ -64,12 +64,9 @@ impl Case {
 /// The `action`, `context`, `evidence` and `now` of a line in a stream.
 impl From<&Line<'_>> for Case {
     fn from(line: &Line<'_>) -> Self {
-        let case = Self {
-            action: line.action().map(Cow::into_owned),
-            context: line.context().map(Cow::into_owned),
-            evidence: line.evidence().map(Cow::into_owned),
-            clock_lead: SignedDuration::ZERO,
-        };
+        let [action, context, evidence] =
+            ["action", "context", "evidence"].map(|key| line.json_of(key).map(Cow::into_owned));
+        let case = Self { action, context, evidence, clock_lead: SignedDuration::ZERO };
         line.now().into_iter().fold(case, Self::now)
     }
 }

@@ -88,10 +88,6 @@ impl Resolver {
 }
 
 fn depth(value: Value<'_>) -> usize {
-    let deepest = match (value.as_array(), value.as_object()) {
-        (Some(items), _) => items.iter().map(depth).max(),
-        (_, Some(members)) => members.iter().map(|(_, value)| depth(value)).max(),
-        _ => return 0,
-    };
-    1 + deepest.unwrap_or(0)
+    let is_container = value.as_array().is_some() || value.as_object().is_some();
+    usize::from(is_container) + value.children().map(depth).max().unwrap_or(0)
 }

@@ -8,7 +8,7 @@ use super::reply::FlowReply;
 use crate::gate::resolution::FORMAT;
 use crate::gate::soft::holding;
 use crate::gate::{Hold, Judge, Resolution, Ruling, Settlement, Timestamp, Verdict};
-use crate::json::{Digest, Each, IfSome, Json, Verbatim, Writer, Written, members};
+use crate::json::{Digest, Each, IfSome, Json, Verbatim, Writer, members, object};
 use crate::text::shortened;
 
 /// The most characters in a record's `resolution_error`.
@@ -101,24 +101,24 @@ impl Json for ResolutionRecord<'_> {
             "reason_code": reply.map(FlowReply::reason_code).or_else(gates_reason),
             "resolution_status": if reply.is_some() { "resolved" } else { "unavailable" },
             "resolution_error": IfSome(self.reply.err()),
-            "resolver": Written(|out: &mut Writer| members!(out, {
+            "resolver": object! {
                 "type": "FLOW",
                 "implementation": env!("CARGO_PKG_NAME"),
                 "version": env!("CARGO_PKG_VERSION"),
                 "reference": reference,
-            })),
+            },
             "external_record": reply.and_then(FlowReply::record),
-            "judgment_detail": Written(|out: &mut Writer| members!(out, {
+            "judgment_detail": object! {
                 "reason": self.reply.map_or_else(str::to_owned, FlowReply::reason),
                 "confidence": grounds.map(|grounds| grounds.probability),
                 "falsifiers": Each(grounds.map(|grounds| grounds.falsifier)),
-                "evidence": Written(|out: &mut Writer| members!(out, {
+                "evidence": object! {
                     "flow_verb": reply.map(|reply| reply.verb),
                     "flow_timing": reply.and_then(FlowReply::timing),
                     "flow_confidence": reply.map(|reply| reply.confidence),
                     "flow_request_id": reference,
-                })),
-            })),
+                },
+            },
             "resolution_digest": IfSome(self.digest),
         });
     }

@@ -29,7 +29,7 @@ impl Arguments {
             ActionError::Arguments(match error.kind() {
                 // Its name may be a customer's text.
                 JsonErrorKind::DuplicateMember { .. } => "they repeat a member".into(),
-                _ => format!("{error} (at byte {})", error.offset()),
+                _ => error.with_offset(),
             })
         })?;
         match document.root() {

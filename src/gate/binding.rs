@@ -1,6 +1,6 @@
 //! Whether a request is about this very subject, with these very arguments.
 
-use super::{Arguments, Found, Terms, UnusableCause};
+use super::{Arguments, Found, Plan, Proposal, Terms, UnusableCause};
 use crate::ask::Sent;
 use crate::json::{
     AsWritten, Decimal, Document, Json, Lookup, Pointer, Value, Wanted, is_plain_integer,
@@ -27,7 +27,12 @@ pub(super) struct Binding<'a> {
     pub(super) arguments: &'a Arguments,
 }
 
-impl Binding<'_> {
+impl<'a> Binding<'a> {
+    #[inline]
+    pub(super) fn new(plan: &'a Plan, proposal: &'a Proposal) -> Self {
+        Self { terms: &plan.terms, subject: &proposal.subject, arguments: &proposal.arguments }
+    }
+
     #[inline]
     pub(super) fn check(self, request: Sent<'_>) -> Result<(), UnusableCause> {
         self.terms.subject_at.iter().try_for_each(|places| self.check_one_of(places, request))

@@ -9,7 +9,10 @@ use time::OffsetDateTime;
 use super::binding::Binding;
 use super::examine::Examined;
 use super::progress::{Call, Progress, check_pins};
-use super::{Action, ActionError, Exchange, Plan, Proposal, Ruling, UnusableCause, Verdict, state};
+use super::{
+    Action, ActionError, Exchange, GuardRuling, Plan, Proposal, Ruling, UnusableCause, Verdict,
+    state,
+};
 use crate::ask::{Question, Request};
 use crate::normalize::{Body, excerpt};
 use crate::text::{did_you_mean, nearest};
@@ -48,7 +51,7 @@ impl<A: Action> Consultation<A> {
         state: &[u8],
     ) -> Result<Self, ActionError> {
         check_pins(plan)?;
-        let state = state::with_action(state, binding(plan, &proposal))?;
+        let state = state::with_action(state, Binding::new(plan, &proposal))?;
         Ok(Self {
             action,
             plan: Arc::clone(plan),
@@ -88,9 +91,7 @@ impl<A> Consultation<A> {
 
     /// Adds a call that was made. If it gave no response, pass an empty one.
     pub fn add(&mut self, exchange: &Exchange<'_>) {
-        let binding = binding(&self.plan, &self.proposal);
-        let examined = Examined::new(exchange, &self.plan, binding, |guard| self.question(guard));
-        self.exchanges.push(examined);
+        self.exchanges.push(self.examine(exchange));
     }
 
     /// Adds the call for `request`, with the response's body or the error that came instead.
@@ -100,17 +101,14 @@ impl<A> Consultation<A> {
         response: Result<impl AsRef<[u8]>, impl Display>,
         received_at: OffsetDateTime,
     ) {
-        let (provider, sent) = (request.provider().clone(), Body::bytes(request.body()));
-        match response {
-            Ok(response) => {
-                self.add(&Exchange::new(provider, sent, Body::bytes(&response), received_at));
-            }
-            Err(error) => {
-                let cause = UnusableCause::CallFailed { error: excerpt(&error.to_string()) };
-                let exchange = Exchange::new(provider, sent, Body::bytes(""), received_at);
-                self.exchanges.push(Examined::failed(&exchange, &self.plan, cause));
-            }
+        let body = Body::bytes(response.as_ref().map_or(&[][..], AsRef::as_ref));
+        let sent = Body::bytes(request.body());
+        let mut examined =
+            self.examine(&Exchange::new(request.provider().clone(), sent, body, received_at));
+        if let (Err(error), Some(fault)) = (response, &mut examined.fault) {
+            fault.cause = UnusableCause::CallFailed { error: excerpt(&error.to_string()) };
         }
+        self.exchanges.push(examined);
     }
 
     /// Gives every request that can be made now, or else the verdict at the time `now`.
@@ -195,14 +193,24 @@ impl<A> Consultation<A> {
                 None => records.extend_from_slice(&exchange.records),
             }
         }
-        let calls = progress.calls(&records, &unusable, now);
+        let answered = plan.each_guard(&records, |guard, answers| {
+            (!answers.is_empty()).then(|| GuardRuling::new(guard, answers, now))
+        });
+        let calls = progress.calls(&answered, &unusable);
         if calls.is_empty() {
-            let ruling = Ruling::new(plan, self.proposal, &records, unusable, now);
+            let guards = answered.into_iter().zip(&plan.guards);
+            let guards = guards
+                .map(|(ruled, guard)| ruled.unwrap_or_else(|| GuardRuling::new(guard, &[], now)));
+            let ruling = Ruling::of_guards(plan, self.proposal, guards.collect(), unusable, now);
             return Ok(Step::Done(Verdict::new(self.action, ruling).traced()));
         }
         let requests =
             calls.iter().take(most).map(|call| self.request(call)).collect::<Result<_, _>>()?;
         Ok(Step::Ask(self, requests))
+    }
+
+    fn examine(&self, exchange: &Exchange<'_>) -> Examined {
+        Examined::new(exchange, &self.plan, &self.proposal, |guard| self.question(guard))
     }
 
     fn request(&self, call: &Call<'_>) -> Result<Request, ActionError> {
@@ -221,11 +229,6 @@ impl<A> Consultation<A> {
     fn question(&self, guard: usize) -> Option<&Question> {
         self.plan.guards.get(guard)?.question.as_ref().or_else(|| self.supplied.get(&guard))
     }
-}
-
-#[inline]
-pub(super) fn binding<'a>(plan: &'a Plan, proposal: &'a Proposal) -> Binding<'a> {
-    Binding { terms: &plan.terms, subject: &proposal.subject, arguments: &proposal.arguments }
 }
 
 /// Shows nothing of the state, which holds customers' text.

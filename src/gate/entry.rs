@@ -3,7 +3,8 @@
 use smol_str::SmolStr;
 
 use crate::json::{
-    Decimal, Each, Json, Pointer, ReadError, Stored, Value, Verbatim, Writer, Written, members,
+    Decimal, Each, Json, Listed, Pointer, ReadError, Stored, Value, Verbatim, Writer, Written,
+    members,
 };
 use crate::word::words;
 
@@ -124,7 +125,7 @@ impl Json for GateEntry {
             "requires": Each(&self.requires),
             "includes": Each(&self.includes),
             "subject_at": subject_at,
-            "at_most": Written(|out| out.listed_object(limits.clone())),
+            "at_most": Listed(limits.clone()),
             "disclose": Each(&self.disclose),
             "max_answer_age_seconds": self.max_age_seconds,
             "once_per": self.once_per,

@@ -4,10 +4,10 @@ use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 use super::binding::Binding;
-use super::{Exchange, Plan, Unusable, UnusableCause};
+use super::{Exchange, Plan, Proposal, Unusable, UnusableCause};
 use crate::ask::{Question, Sent};
-use crate::json::{Document, MAX_BYTES, Value};
-use crate::normalize::{ParsedExchange, Parts, unwrap_cloudflare};
+use crate::json::Value;
+use crate::normalize::{self, Parsed, Parts, unwrap_cloudflare};
 use crate::record::Record;
 
 /// An exchange of which all but the age has been checked. Its age depends on when it is ruled on.
@@ -27,31 +27,9 @@ pub(super) struct Fault {
     pub(super) asked: Option<Vec<SmolStr>>,
 }
 
-impl Examined {
-    /// `wording` gives the question of the guard at a position.
-    #[inline]
-    pub(super) fn new<'q>(
-        exchange: &Exchange<'_>,
-        plan: &Plan,
-        binding: Binding<'_>,
-        wording: impl Fn(usize) -> Option<&'q Question>,
-    ) -> Self {
-        let received_at = exchange.received_at.instant();
-        match records(exchange, plan, binding, wording) {
-            Ok(records) => Self { received_at, records, fault: None },
-            Err(cause) => Self::failed(exchange, plan, cause),
-        }
-    }
-
+impl Fault {
     #[cold]
-    pub(super) fn failed(exchange: &Exchange<'_>, plan: &Plan, cause: UnusableCause) -> Self {
-        let request = Document::parse_part(
-            exchange.request.text(),
-            &Parts::for_the_gate().request,
-            MAX_BYTES,
-        );
-        let sent =
-            request.as_ref().ok().map(|request| Sent::new(&exchange.provider, request.root()));
+    fn new(cause: UnusableCause, sent: Option<Sent<'_>>, plan: &Plan) -> Self {
         let asked = sent.filter(|sent| sent.has_questions()).map(|sent| {
             let mut asked = Vec::new();
             let Ok(()) = sent.each_question::<std::convert::Infallible>(|id, _| {
@@ -60,11 +38,33 @@ impl Examined {
             });
             asked
         });
-        let fault = Fault { cause, model: sent.and_then(Sent::model), asked };
-        Self {
-            received_at: exchange.received_at.instant(),
+        Self { cause, model: sent.and_then(Sent::model), asked }
+    }
+}
+
+impl Examined {
+    /// `wording` gives the question of the guard at a position.
+    #[inline]
+    pub(super) fn new<'q>(
+        exchange: &Exchange<'_>,
+        plan: &Plan,
+        proposal: &Proposal,
+        wording: impl Fn(usize) -> Option<&'q Question>,
+    ) -> Self {
+        let received_at = exchange.received_at.instant();
+        let failed = |cause, sent| Self {
+            received_at,
             records: Vec::new(),
-            fault: Some(Box::new(fault)),
+            fault: Some(Box::new(Fault::new(cause, sent, plan))),
+        };
+        let request = match Parts::for_the_gate().request(&exchange.request) {
+            Ok(request) => request,
+            Err(error) => return failed(UnusableCause::Malformed(error), None),
+        };
+        let sent = Sent::new(&exchange.provider, request.root());
+        match records(exchange, (&request, sent), plan, proposal, wording) {
+            Ok(records) => Self { received_at, records, fault: None },
+            Err(cause) => failed(cause, Some(sent)),
         }
     }
 
@@ -108,18 +108,19 @@ impl Examined {
 #[inline]
 fn records<'q>(
     exchange: &Exchange<'_>,
+    (request, sent): (&Parsed<'_>, Sent<'_>),
     plan: &Plan,
-    binding: Binding<'_>,
+    proposal: &Proposal,
     wording: impl Fn(usize) -> Option<&'q Question>,
 ) -> Result<Vec<Record>, UnusableCause> {
-    let Exchange { provider, request, response, received_at } = exchange;
-    let parsed = ParsedExchange::new(request, response, Parts::for_the_gate())
-        .map_err(UnusableCause::Malformed)?;
-    let sent = Sent::new(provider, parsed.request());
-    let records = (parsed.records(sent.shape(), provider.clone(), Some(received_at.as_str())))
-        .map_err(UnusableCause::Malformed)?;
+    let Exchange { provider, response, received_at, .. } = exchange;
+    let response = Parts::for_the_gate().response(response).map_err(UnusableCause::Malformed)?;
+    let received_at = Some(received_at.as_str());
+    let records =
+        normalize::records(sent.shape(), provider.clone(), request, &response, received_at)
+            .map_err(UnusableCause::Malformed)?;
 
-    binding.check(sent)?;
+    Binding::new(plan, proposal).check(sent)?;
     sent.each_question(|id, asked| {
         match plan.position(id).and_then(&wording).and_then(|it| it.difference(asked, sent.layout))
         {
@@ -136,7 +137,7 @@ fn records<'q>(
         return Err(UnusableCause::SingleOption { question: rigged.question_id().into() });
     }
     records.iter().try_for_each(|record| plan.check_version(record))?;
-    let response = parsed.response();
+    let response = response.root();
     let inner = response.get("result").and_then(|_| unwrap_cloudflare(response));
     let mut usages = [Some(response), inner].into_iter().flatten().filter_map(|it| it.get("usage"));
     if usages.any(|usage| was_cut_short(usage, plan)) {

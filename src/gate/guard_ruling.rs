@@ -23,35 +23,14 @@ pub struct GuardRuling {
     receipt: Receipt,
 }
 
-impl Guard {
-    /// Routes the answers to its question, and finds what stands between them and its operations.
-    #[inline]
-    pub(super) fn judge(&self, answers: &[&Record], now: OffsetDateTime) -> (Routing, Findings) {
-        let routing = route_answers(&self.decision, answers, Some(now));
-        let against = |operation: &SmolStr| Finding::against(&self.decision, &routing, operation);
-        let findings = self.operations.iter().filter_map(against).collect();
-        (routing, findings)
-    }
-}
-
-/// What the host should do, were this the only guard.
-#[inline]
-pub(super) fn next_after(routing: &Routing, findings: &[Finding]) -> Next {
-    match routing.outcome() {
-        Outcome::Act if findings.is_empty() => Next::Proceed,
-        Outcome::Act | Outcome::Deny => Next::Refuse,
-        Outcome::HandOff => Next::AskPerson,
-        Outcome::Escalate => Next::AskModel,
-    }
-}
-
 impl GuardRuling {
     #[inline]
     pub(super) fn new(guard: &Arc<Guard>, answers: &[&Record], now: OffsetDateTime) -> Self {
-        let (routing, findings) = guard.judge(answers, now);
+        let routing = route_answers(&guard.decision, answers, Some(now));
+        let against = |operation: &SmolStr| Finding::against(&guard.decision, &routing, operation);
         Self {
             guard: Arc::clone(guard),
-            findings,
+            findings: guard.operations.iter().filter_map(against).collect(),
             receipt: Receipt::new(&guard.decision, answers, &routing, None),
             records: answers.iter().copied().cloned().collect(),
             routing,
@@ -88,9 +67,15 @@ impl GuardRuling {
         &self.receipt
     }
 
+    /// What the host should do, were this the only guard.
     #[inline]
     pub(crate) fn next(&self) -> Next {
-        next_after(&self.routing, &self.findings)
+        match self.routing.outcome() {
+            Outcome::Act if self.findings.is_empty() => Next::Proceed,
+            Outcome::Act | Outcome::Deny => Next::Refuse,
+            Outcome::HandOff => Next::AskPerson,
+            Outcome::Escalate => Next::AskModel,
+        }
     }
 
     /// Whether its answer is sure, and against the action.

@@ -272,11 +272,10 @@ fn rule(
     exchanges: &[Exchange<'_>],
     now: OffsetDateTime,
 ) -> Ruling {
-    let binding = consultation::binding(plan, &proposal);
     let wording = |guard: usize| plan.guards.get(guard)?.question.as_ref();
     let (mut records, mut unusable) = (Vec::new(), Vec::new());
     for (index, exchange) in exchanges.iter().enumerate() {
-        let mut examined = Examined::new(exchange, plan, binding, wording);
+        let mut examined = Examined::new(exchange, plan, &proposal, wording);
         match examined.unusable((index, exchanges.len()), plan, now) {
             Some(fault) => unusable.push(fault),
             None if records.is_empty() => records = examined.records,

@@ -1,14 +1,11 @@
 //! Who has answered, who has failed, and so who is asked next.
 
 use foldhash::{HashMap, HashSet};
-use time::OffsetDateTime;
 
 use super::examine::{Examined, Fault};
-use super::guard_ruling::next_after;
-use super::{ActionError, Guard, Next, Plan, Unusable};
+use super::{ActionError, GuardRuling, Next, Plan, Unusable};
 use crate::ask::Request;
 use crate::policy::{Decision, Pin};
-use crate::record::Record;
 
 /// How often one question is put before an outage is reported.
 const ATTEMPTS: usize = 3;
@@ -70,12 +67,11 @@ impl<'p, 'e> Progress<'p, 'e> {
         self.exchanges.iter().enumerate().filter(|(index, _)| !self.set_aside.contains(index))
     }
 
-    /// What is still to be asked, given the usable exchanges' `records`.
+    /// What is still to be asked, given the ruling of each guard that has an answer.
     pub(super) fn calls(
         &self,
-        records: &[Record],
+        answered: &[Option<GuardRuling>],
         unusable: &[Unusable],
-        now: OffsetDateTime,
     ) -> Vec<Call<'p>> {
         // The other guards are asked even after an outage or a cut, as one of them may be a veto.
         let mut cut_short = HashSet::default();
@@ -90,12 +86,20 @@ impl<'p, 'e> Progress<'p, 'e> {
         }
 
         let (mut calls, mut with_room) = (Vec::<Call<'p>>::new(), HashMap::default());
-        let needs = self.plan.each_guard(records, |guard, answers| self.needs(guard, answers, now));
-        for (position, (guard, needs)) in self.plan.guards.iter().zip(needs).enumerate() {
-            let pin = match needs {
-                Needs::Answer(pin) if !cut_short.contains(&guard.decision.id) => pin,
-                Needs::Answer(_) | Needs::Nothing => continue,
-                Needs::NoMoreCalls => return Vec::new(),
+        for (position, (guard, ruled)) in self.plan.guards.iter().zip(answered).enumerate() {
+            let decision = &*guard.decision;
+            let voter = match ruled.as_ref().map(|it| (it.routing().missing_model(), it.next())) {
+                None => {
+                    decision.consensus.as_ref().and_then(|rule| Some(rule.models.first()?.as_str()))
+                }
+                Some((Some(missing), _)) => Some(missing),
+                // It is a veto, and sure.
+                Some((None, Next::Refuse)) => return Vec::new(),
+                Some((None, _)) => continue,
+            };
+            let Some(pin) = self.pin(decision, voter).filter(|_| !cut_short.contains(&decision.id))
+            else {
+                continue;
             };
             let place = with_room.entry((&pin.provider, &pin.model)).or_insert(calls.len());
             let most = Request::most_questions(&pin.provider);
@@ -109,43 +113,20 @@ impl<'p, 'e> Progress<'p, 'e> {
         calls
     }
 
-    fn needs(&self, guard: &'p Guard, answers: &[&Record], now: OffsetDateTime) -> Needs<'p> {
-        let decision = &*guard.decision;
-        let voter = if answers.is_empty() {
-            let first = decision.consensus.as_ref().and_then(|rule| rule.models.first());
-            first.and_then(|model| pin_of(decision, model))
-        } else {
-            let (routing, findings) = guard.judge(answers, now);
-            match routing.missing_model() {
-                Some(model) => pin_of(decision, model),
-                None if next_after(&routing, &findings) == Next::Refuse => {
-                    return Needs::NoMoreCalls;
-                }
-                None => return Needs::Nothing,
-            }
-        };
+    /// Whom to ask for a decision or for one `voter` in its consensus, unless too many calls have failed.
+    fn pin(&self, decision: &'p Decision, voter: Option<&str>) -> Option<&'p Pin> {
+        let voter = voter.and_then(|model| pin_of(decision, model));
         let seat = seat(self.plan, &decision.id, voter.map(|pin| pin.model.as_str()));
         let failures = seat.and_then(|seat| self.failures.get(&seat).copied()).unwrap_or(0);
         let pin = voter.or_else(|| decision.pins.get(failures)).or_else(|| decision.pins.last());
-        pin.filter(|_| failures < ATTEMPTS).map_or(Needs::Nothing, Needs::Answer)
+        pin.filter(|_| failures < ATTEMPTS)
     }
-}
-
-enum Needs<'p> {
-    Answer(&'p Pin),
-    Nothing,
-    /// It is a veto, and sure.
-    NoMoreCalls,
 }
 
 fn seat<'a>(plan: &Plan, question: &str, model: Option<&'a str>) -> Option<Seat<'a>> {
     let position = plan.position(question)?;
-    Some((
-        position,
-        model.filter(|_| {
-            plan.guards.get(position).is_some_and(|it| it.decision.consensus.is_some())
-        }),
-    ))
+    let has_voters = plan.guards.get(position)?.decision.consensus.is_some();
+    Some((position, model.filter(|_| has_voters)))
 }
 
 fn seats<'a>(plan: &Plan, fault: &'a Fault) -> impl Iterator<Item = Seat<'a>> {

@@ -10,7 +10,7 @@ use super::{
     Arguments, GuardRuling, HoldReason, Judge, Logged, Objections, OverLimit, Plan, Resolution,
     Terms, Timestamp, Unusable,
 };
-use crate::json::{Digest, Each, Json, Verbatim, Writer, Written, members, serde_through_json};
+use crate::json::{Digest, Each, Json, Listed, Verbatim, Writer, members, serde_through_json};
 use crate::receipt::Receipt;
 use crate::record::Record;
 use crate::word::words;
@@ -69,6 +69,18 @@ impl Ruling {
     ) -> Self {
         let guards =
             plan.each_guard(records, |guard, answers| GuardRuling::new(guard, answers, now));
+        Self::of_guards(plan, proposal, guards, unusable, now)
+    }
+
+    /// The same, for one who has routed the plan's guards already.
+    #[inline]
+    pub(super) fn of_guards(
+        plan: &Arc<Plan>,
+        proposal: Proposal,
+        guards: Vec<GuardRuling>,
+        unusable: Vec<Unusable>,
+        now: OffsetDateTime,
+    ) -> Self {
         let mut ruling = Self {
             plan: Arc::clone(plan),
             proposal,
@@ -275,7 +287,7 @@ impl Json for Ruling {
             "arguments": Verbatim(&disclosed),
             "arguments_digest": self.arguments_digest(),
             "gate_digest": self.gate_digest(),
-            "question_digests": Written(|out| out.listed_object(questions.clone())),
+            "question_digests": Listed(questions.clone()),
             "now": now.as_str(),
             "permitted": self.next == Next::Proceed,
             "next": self.next,

@@ -39,9 +39,8 @@ fn inside_the_state(place: &Pointer) -> Option<&[String]> {
 }
 
 fn outline(state: &[u8]) -> Result<Document<'_>, ActionError> {
-    let document = Document::parse_part(state, &Wanted::OUTLINE, MAX_BYTES).map_err(|error| {
-        ActionError::State(format!("it is not JSON: {error} (at byte {})", error.offset()))
-    })?;
+    let document = Document::parse_part(state, &Wanted::OUTLINE, MAX_BYTES)
+        .map_err(|error| ActionError::State(format!("it is not JSON: {}", error.with_offset())))?;
     match document.root().as_object() {
         Some(_) => Ok(document),
         None => Err(ActionError::State(r#"it must be an object, such as {"message": "…"}"#.into())),

@@ -1,7 +1,7 @@
 //! Reading a resolution record back. Flow writes it, and the log checks it.
 
 use super::resolution::{FORMAT, Settlement};
-use crate::json::{Digest, Json, ReadError, Stored, Value, Writer};
+use crate::json::{Digest, Json, ReadError, Stored, Value, Written};
 
 const DIGEST: &str = "resolution_digest";
 
@@ -23,7 +23,8 @@ impl<'d> StoredResolution<'d> {
     pub(crate) fn verify(record: Value<'d>) -> Result<Self, ReadError> {
         let stored = Stored(record);
         stored.required("object", |object| object.as_str().filter(|name| *name == FORMAT))?;
-        if stored.required(DIGEST, Value::parsed::<Digest>)? != Claim(record).canonical_digest() {
+        let claim = Written(|out| out.object(record.members().filter(|(key, _)| *key != DIGEST)));
+        if stored.required(DIGEST, Value::parsed::<Digest>)? != claim.canonical_digest() {
             return Err(ReadError::Altered);
         }
         let resolver = Stored(stored.required("resolver", Some)?);
@@ -35,15 +36,6 @@ impl<'d> StoredResolution<'d> {
             reference: resolver.nullable("reference", Value::as_str)?,
             error: stored.optional("resolution_error", Value::as_str)?,
         })
-    }
-}
-
-/// A record less its digest.
-struct Claim<'d>(Value<'d>);
-
-impl Json for Claim<'_> {
-    fn write(&self, out: &mut Writer) {
-        out.object(self.0.members().filter(|(key, _)| *key != DIGEST));
     }
 }
 

@@ -54,8 +54,13 @@ impl JsonError {
         self.offset
     }
 
+    /// The message, and the offset.
+    pub(crate) fn with_offset(&self) -> String {
+        format!("{self} (at byte {})", self.offset)
+    }
+
     /// The fault's line and column in `text`, both counted from 1.
-    pub fn line_and_column(&self, text: &[u8]) -> (usize, usize) {
+    pub(crate) fn line_and_column(&self, text: &[u8]) -> (usize, usize) {
         let before = text.get(..self.offset).unwrap_or(text);
         let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
         let lines = memchr::memchr_iter(b'\n', before).count();

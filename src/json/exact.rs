@@ -34,21 +34,16 @@ impl Value<'_> {
                     a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b))
                 })
             }
-            (Kind::Object, Kind::Object) => (self.as_object().zip(other.as_object()))
-                .is_some_and(|(a, b)| a.len() == b.len() && a.first_difference(b).is_none()),
+            (Kind::Object, Kind::Object) => {
+                self.as_object().zip(other.as_object()).is_some_and(|(a, b)| {
+                    let others = Lookup::new(b);
+                    let is_same = |(key, value)| others.get(key).is_some_and(|it| it.equals(value));
+                    a.len() == b.len() && a.iter().all(is_same)
+                })
+            }
             (Kind::Null | Kind::True | Kind::False, kind) => self.kind() == kind,
             _ => false,
         }
-    }
-}
-
-impl<'d> Object<'d> {
-    /// The first of its keys that `other` lacks, or has another value for.
-    fn first_difference(self, other: Object<'_>) -> Option<&'d str> {
-        let other = Lookup::new(other);
-        let differs =
-            |&(key, value): &(&str, Value<'_>)| !other.get(key).is_some_and(|it| it.equals(value));
-        self.iter().find(differs).map(|(key, _)| key)
     }
 }
 

@@ -15,6 +15,14 @@ macro_rules! members {
 }
 pub(crate) use members;
 
+/// The same as a value, which takes what it names.
+macro_rules! object {
+    ($($members:tt)+) => {
+        $crate::json::Written(move |out| $crate::json::members!(out, { $($members)+ }))
+    };
+}
+pub(crate) use object;
+
 /// The positions of `keys` in canonical order. They are ASCII, whose bytes sort as UTF-16 would.
 #[expect(clippy::indexing_slicing, reason = "evaluated while compiling")]
 pub(crate) const fn sorted_positions<const N: usize>(keys: [&str; N]) -> [usize; N] {

@@ -35,7 +35,7 @@ pub(crate) use document::Document;
 pub use error::{JsonError, JsonErrorKind};
 pub(crate) use exact::{AsWritten, Exact, Lookup};
 pub(crate) use line::write_line;
-pub(crate) use members::{IfSome, members, sorted_positions};
+pub(crate) use members::{IfSome, members, object, sorted_positions};
 pub(crate) use number::index_text;
 pub(crate) use order::{Utf16Order, array_index, in_member_order, is_plain_integer};
 pub(crate) use pointer::Pointer;
@@ -46,7 +46,7 @@ pub(crate) use stored::{FromJson, Stored};
 pub(crate) use trailing::Opening;
 pub(crate) use value::{Array, Object, Value};
 pub(crate) use wanted::Wanted;
-pub(crate) use writable::{Each, Literal, Utf8, Verbatim, Written};
+pub(crate) use writable::{Each, Listed, Literal, Utf8, Verbatim, Written};
 pub(crate) use write::{Form, Json, Writer};
 
 /// The most bytes that a body or a policy may have: 64 MiB, far above what any vendor accepts.

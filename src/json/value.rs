@@ -103,6 +103,11 @@ impl<'d> Value<'d> {
         self.as_object().into_iter().flat_map(Object::iter)
     }
 
+    /// An array's items, or the values of an object's members.
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
+        self.items().chain(self.members().map(|(_, value)| value))
+    }
+
     /// The strings of an array that holds nothing else.
     pub(crate) fn as_strings<S: From<&'d str>>(self) -> Option<Vec<S>> {
         self.as_array()?.iter().map(|item| item.as_str().map(S::from)).collect()

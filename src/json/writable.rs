@@ -1,10 +1,9 @@
 //! How strings, numbers, lists and parsed values are written.
 
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::document::Kind;
-use super::{Document, Form, Json, Object, Value, Writer, number, string};
+use super::{Document, Form, Json, Value, Writer, number, string};
 
 /// A string, as bytes that are known to be UTF-8.
 pub(crate) struct Utf8<'a>(pub(crate) &'a [u8]);
@@ -38,6 +37,15 @@ impl<I: IntoIterator<Item: Json> + Clone> Json for Each<I> {
             out.comma();
         }
         out.close(b']');
+    }
+}
+
+/// An object of an iterator's members, in just that order.
+pub(crate) struct Listed<I>(pub(crate) I);
+
+impl<'k, V: Json, I: IntoIterator<Item = (&'k str, V)> + Clone> Json for Listed<I> {
+    fn write(&self, out: &mut Writer) {
+        out.listed_object(self.0.clone());
     }
 }
 
@@ -75,18 +83,8 @@ impl Json for Value<'_> {
             Kind::Plain => out.quoted(self.bytes()),
             Kind::Unescaped => string::write(&mut out.bytes, self.bytes()),
             Kind::Array => self.as_array().map(|items| Each(items.iter())).write(out),
-            Kind::Object => self.as_object().write(out),
+            Kind::Object => self.as_object().into_iter().for_each(|it| out.object(it.iter())),
         }
-    }
-}
-
-impl Json for Object<'_> {
-    fn write(&self, out: &mut Writer) {
-        let mut members = SmallVec::<[_; 8]>::with_capacity(self.len());
-        for member in self.iter() {
-            members.push(member);
-        }
-        out.object_of(&mut members);
     }
 }
 

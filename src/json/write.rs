@@ -117,7 +117,15 @@ impl Writer {
 
     /// Writes an object whose keys are known only now, and are all different.
     pub(crate) fn object<'k, V: Json>(&mut self, members: impl IntoIterator<Item = (&'k str, V)>) {
-        self.object_of(&mut members.into_iter().collect::<SmallVec<[_; 8]>>());
+        let mut members: SmallVec<[_; 8]> = members.into_iter().collect();
+        if self.form == Form::Text {
+            in_member_order(&mut members, |(key, _)| key);
+        }
+        self.ordered_object(
+            &members,
+            |(key, _)| key.as_bytes(),
+            |(_, value), out| value.write(out),
+        );
     }
 
     /// Writes an object in just this order, for a reader to whom the order matters.
@@ -133,14 +141,6 @@ impl Writer {
             self.comma();
         }
         self.close(b'}');
-    }
-
-    #[inline]
-    pub(super) fn object_of(&mut self, members: &mut [(&str, impl Json)]) {
-        if self.form == Form::Text {
-            in_member_order(members, |(key, _)| key);
-        }
-        self.ordered_object(members, |(key, _)| key.as_bytes(), |(_, value), out| value.write(out));
     }
 
     /// Writes an object whose `members` are in member order already.

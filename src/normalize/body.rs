@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::error::{Fault, Malformed, Side};
-use crate::json::{self, Document, Form, Json, Serialized, Wanted};
+use crate::json::{self, Document, Form, Json, Serialized, Value, Wanted};
 use crate::record::BodyDigest;
 
 /// A request or a response: its raw bytes, a parsed value, or both.
@@ -76,52 +76,66 @@ impl<'a> Body<'a> {
 
     /// Parses and digests the body. At least what is `wanted` is built.
     #[inline(always)]
-    pub(super) fn parse_and_digest(&self, side: Side, wanted: &Wanted) -> Parsed<'_> {
+    pub(super) fn parse(&self, side: Side, wanted: &Wanted) -> Result<Parsed<'_>, Malformed> {
         let (text, to_bytes): (&[u8], _) = match &self.0 {
             Content::Bytes(bytes) => (bytes, true),
             Content::Canonical(text) => (text, false),
-            Content::Value(value) => return from_value(value, side),
-            Content::Both { bytes, value } => return from_both(bytes, value, side),
+            Content::Value(value) => return Parsed::of_value(value, side),
+            Content::Both { bytes, value } => return Parsed::of_both(bytes, value, side),
         };
-        from_text(text, to_bytes, side, wanted)
+        Parsed::of_text(text, to_bytes, side, wanted)
     }
 }
 
-type Parsed<'b> = Result<(Document<'b>, BodyDigest), Malformed>;
-
-#[inline(always)]
-fn from_text<'b>(bytes: &'b [u8], to_bytes: bool, side: Side, wanted: &Wanted) -> Parsed<'b> {
-    let (document, digest) = Document::parse_and_digest(bytes, wanted)
-        .map_err(|error| Malformed::not_json(side, error, bytes))?;
-    Ok((document, BodyDigest { digest, to_bytes }))
+/// A body, parsed and digested.
+pub(crate) struct Parsed<'b> {
+    document: Document<'b>,
+    pub(super) digest: BodyDigest,
 }
 
-fn from_value(value: &[u8], side: Side) -> Parsed<'_> {
-    let document = parse(value, side)?;
-    let digest = document.canonical_digest();
-    Ok((document, BodyDigest { digest, to_bytes: false }))
-}
-
-fn from_both<'b>(bytes: &'b [u8], value: &[u8], side: Side) -> Parsed<'b> {
-    let (document, binding) = from_text(bytes, true, side, &Wanted::Everything)?;
-    if document.to_form(Form::Canonical) != parse(value, side)?.to_form(Form::Canonical) {
-        return Err(Fault::Disagree(side).into());
+impl<'b> Parsed<'b> {
+    #[inline(always)]
+    fn of_text(
+        text: &'b [u8],
+        to_bytes: bool,
+        side: Side,
+        wanted: &Wanted,
+    ) -> Result<Self, Malformed> {
+        let (document, digest) = Document::parse_and_digest(text, wanted)
+            .map_err(|error| Malformed::not_json(side, error, text))?;
+        Ok(Self { document, digest: BodyDigest { digest, to_bytes } })
     }
-    Ok((document, binding))
-}
 
-fn parse(value: &[u8], side: Side) -> Result<Document<'_>, Malformed> {
-    Document::parse(value).map_err(|error| Malformed::not_json(side, error, value))
+    fn of_value(value: &'b [u8], side: Side) -> Result<Self, Malformed> {
+        let document =
+            Document::parse(value).map_err(|error| Malformed::not_json(side, error, value))?;
+        Ok(Self {
+            digest: BodyDigest { digest: document.canonical_digest(), to_bytes: false },
+            document,
+        })
+    }
+
+    fn of_both(bytes: &'b [u8], value: &[u8], side: Side) -> Result<Self, Malformed> {
+        let parsed = Self::of_text(bytes, true, side, &Wanted::Everything)?;
+        let value =
+            Document::parse(value).map_err(|error| Malformed::not_json(side, error, value))?;
+        let agree = parsed.document.to_form(Form::Canonical) == value.to_form(Form::Canonical);
+        if agree { Ok(parsed) } else { Err(Fault::Disagree(side).into()) }
+    }
+
+    pub(crate) fn root(&self) -> Value<'_> {
+        self.document.root()
+    }
 }
 
 /// Shows the size alone, as a body holds customers' text.
 impl fmt::Debug for Body<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (source, size) = match &self.0 {
-            Content::Bytes(bytes) => ("bytes", bytes.len()),
-            Content::Value(_) | Content::Canonical(_) => ("value", self.text().len()),
-            Content::Both { bytes, .. } => ("both", bytes.len()),
+        let source = match &self.0 {
+            Content::Bytes(_) => "bytes",
+            Content::Value(_) | Content::Canonical(_) => "value",
+            Content::Both { .. } => "both",
         };
-        write!(f, "Body::{source}({size} bytes)")
+        write!(f, "Body::{source}({} bytes)", self.text().len())
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::error::{Fault, Malformed, Side};
-use super::{Body, decisions, systemone, vendor_error};
-use crate::json::{Document, Value, Wanted};
-use crate::record::{BodyDigest, Header, Provider, Record, Shape};
+use super::error::{Malformed, Side};
+use super::{Body, Parsed, decisions, systemone, vendor_error};
+use crate::json::Wanted;
+use crate::record::{Header, Provider, Record, Shape};
 
 /// What is built of each body.
 pub(crate) struct Parts {
@@ -41,6 +41,16 @@ impl Parts {
         });
         &PARTS
     }
+
+    #[inline(always)]
+    pub(crate) fn request<'b>(&self, body: &'b Body<'_>) -> Result<Parsed<'b>, Malformed> {
+        body.parse(Side::Request, &self.request)
+    }
+
+    #[inline(always)]
+    pub(crate) fn response<'b>(&self, body: &'b Body<'_>) -> Result<Parsed<'b>, Malformed> {
+        body.parse(Side::Response, &self.response)
+    }
 }
 
 fn whole(key: &str) -> (&str, Wanted) {
@@ -55,51 +65,26 @@ fn of_a_response() -> impl Iterator<Item = (&'static str, Wanted)> {
         .map(whole)
 }
 
-pub(crate) struct ParsedExchange<'b> {
-    request: (Document<'b>, BodyDigest),
-    response: (Document<'b>, BodyDigest),
-}
-
-impl<'b> ParsedExchange<'b> {
-    #[inline(always)]
-    pub(crate) fn new(
-        request: &'b Body<'_>,
-        response: &'b Body<'_>,
-        parts: &Parts,
-    ) -> Result<Self, Malformed> {
-        Ok(Self {
-            request: request.parse_and_digest(Side::Request, &parts.request)?,
-            response: response.parse_and_digest(Side::Response, &parts.response)?,
-        })
+pub(crate) fn records(
+    shape: Shape,
+    provider: Provider,
+    request: &Parsed<'_>,
+    response: &Parsed<'_>,
+    received_at: Option<&str>,
+) -> Result<Vec<Record>, Malformed> {
+    let header = Header {
+        shape,
+        provider,
+        model: "",
+        model_echo: None,
+        request: request.digest,
+        response: response.digest,
+        received_at,
+    };
+    let (request, response) = (request.root(), response.root());
+    match shape {
+        Shape::Systemone => systemone::records(request, response, header),
+        Shape::Decisions => decisions::records(request, response, header),
     }
-
-    pub(crate) fn request(&self) -> Value<'_> {
-        self.request.0.root()
-    }
-
-    pub(crate) fn response(&self) -> Value<'_> {
-        self.response.0.root()
-    }
-
-    pub(crate) fn records(
-        &self,
-        shape: Shape,
-        provider: Provider,
-        received_at: Option<&str>,
-    ) -> Result<Vec<Record>, Malformed> {
-        let header = Header {
-            shape,
-            provider,
-            model: "",
-            model_echo: None,
-            request: self.request.1,
-            response: self.response.1,
-            received_at,
-        };
-        let records: Result<_, Fault> = match shape {
-            Shape::Systemone => systemone::records(self.request(), self.response(), header),
-            Shape::Decisions => decisions::records(self.request(), self.response(), header),
-        };
-        records.map_err(|fault| Malformed::between(self.request(), self.response(), fault))
-    }
+    .map_err(|fault| Malformed::between(request, response, fault))
 }

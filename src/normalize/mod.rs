@@ -13,10 +13,11 @@ mod systemone;
 mod vendor_error;
 
 pub use body::Body;
+pub(crate) use body::Parsed;
 pub(crate) use cloudflare::unwrap_cloudflare;
 pub(crate) use dialect::Dialect;
 pub use error::{Malformed, MalformedKind, Side};
-pub(crate) use exchange::{ParsedExchange, Parts};
+pub(crate) use exchange::{Parts, records};
 pub(crate) use vendor_error::excerpt;
 
 use crate::record::{Provider, Record, Shape};
@@ -94,9 +95,6 @@ fn normalize(
     response: Body<'_>,
     received_at: Option<&str>,
 ) -> Result<Vec<Record>, Malformed> {
-    ParsedExchange::new(&request, &response, Parts::for_records())?.records(
-        shape,
-        provider,
-        received_at,
-    )
+    let parts = Parts::for_records();
+    records(shape, provider, &parts.request(&request)?, &parts.response(&response)?, received_at)
 }

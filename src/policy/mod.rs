@@ -15,7 +15,7 @@ pub(crate) use decision::{Below, Calibration, Consensus, Decision, Millis};
 pub use error::{DecisionError, PolicyError};
 pub(crate) use pin::{Pin, alias_stem, short_name};
 
-use crate::json::{Digest, Document, Json, Value, Verbatim, Writer, members, without_bom};
+use crate::json::{Digest, Document, Json, Value, Verbatim, Writer, Written, members, without_bom};
 
 /// Checks a policy, given as JSON text, and fills in its defaults.
 ///
@@ -100,14 +100,8 @@ impl Policy {
 
 impl Json for Policy {
     fn write(&self, out: &mut Writer) {
-        struct Decisions<'p>(&'p [Arc<Decision>]);
-
-        impl Json for Decisions<'_> {
-            fn write(&self, out: &mut Writer) {
-                out.object(self.0.iter().map(|d| (d.id.as_str(), Verbatim(&d.compiled))));
-            }
-        }
-        members!(out, { "decisions": Decisions(&self.in_order) });
+        let compiled = || self.in_order.iter().map(|it| (it.id.as_str(), Verbatim(&it.compiled)));
+        members!(out, { "decisions": Written(|out| out.object(compiled())) });
     }
 }
 

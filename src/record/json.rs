@@ -5,7 +5,7 @@ use super::store::{Probability, Store};
 use super::{BodyDigest, Builder, Draft, Header, Provider, Record, Shape};
 use crate::json::{
     Each, FromJson, IfSome, Json, Literal, ReadError, Stored, Utf8, Value, Verbatim, Writer,
-    members,
+    members, object,
 };
 
 const OBJECT: &str = "curbi.decision.v1";
@@ -25,7 +25,7 @@ impl Json for Record {
             "request_digest": store.request.digest,
             "response_digest": store.response.digest,
             "received_at": store.received_at.map(text),
-            "bytes_bound": BytesBound(store),
+            "bytes_bound": object! { "request": store.request.to_bytes, "response": store.response.to_bytes },
             "question_id": text(self.answer.question_id),
             "type": details.question_type,
             "refused": IfSome((!refused_comes_last).then_some(details.refused)),
@@ -42,14 +42,6 @@ impl Json for Record {
 
     fn size_hint(&self) -> usize {
         700 + 48 * self.option_count()
-    }
-}
-
-struct BytesBound<'r>(&'r Store);
-
-impl Json for BytesBound<'_> {
-    fn write(&self, out: &mut Writer) {
-        members!(out, { "request": self.0.request.to_bytes, "response": self.0.response.to_bytes });
     }
 }
 

@@ -54,7 +54,7 @@ pub struct Echo {
 #[non_exhaustive]
 pub enum LineError {
     /// It is not strict JSON, or is over [`MAX_LINE_BYTES`].
-    #[error("line: {} (at byte {})", .0, .0.offset())]
+    #[error("line: {}", .0.with_offset())]
     Json(JsonError),
     /// A member is missing or wrong.
     #[error("line: {member} must be {expected}")]
@@ -156,7 +156,7 @@ impl<'t> Line<'t> {
     }
 
     /// Its own `now`, if it has one.
-    pub fn now(&self) -> Option<OffsetDateTime> {
+    pub(crate) fn now(&self) -> Option<OffsetDateTime> {
         Some(self.member("now")?.parsed::<Timestamp>()?.instant())
     }
 
@@ -169,21 +169,6 @@ impl<'t> Line<'t> {
         }
     }
 
-    /// The unchecked JSON text of the `action` that the host describes for Flow.
-    pub fn action(&self) -> Option<Cow<'_, [u8]>> {
-        self.json_of("action")
-    }
-
-    /// The unchecked JSON text of the `context` that the host gives for Flow.
-    pub fn context(&self) -> Option<Cow<'_, [u8]>> {
-        self.json_of("context")
-    }
-
-    /// The unchecked JSON text of the `evidence` that the host gives for Flow.
-    pub fn evidence(&self) -> Option<Cow<'_, [u8]>> {
-        self.json_of("evidence")
-    }
-
     fn operation(&self) -> Option<&str> {
         self.member("operation")?.as_str()
     }
@@ -193,8 +178,9 @@ impl<'t> Line<'t> {
         subject.as_str().or_else(|| subject.as_number_text().filter(|id| is_plain_integer(id)))
     }
 
-    /// A number keeps its spelling, since an id may have more digits than an `f64`.
-    fn json_of(&self, key: &str) -> Option<Cow<'_, [u8]>> {
+    /// A member's unchecked JSON text. A number keeps its spelling, since an id may have more digits
+    /// than an `f64`.
+    pub(crate) fn json_of(&self, key: &str) -> Option<Cow<'_, [u8]>> {
         let value = self.member(key)?;
         let as_written = value.embedded().or_else(|| value.as_number_text().map(str::as_bytes));
         Some(as_written.map_or_else(|| value.to_text().into_bytes().into(), Cow::from))

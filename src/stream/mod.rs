@@ -13,6 +13,9 @@
 //! # Ok::<(), curbi_decisions::GateError>(())
 //! ```
 
+// Only the command and the packages need it.
+#![doc(hidden)]
+
 mod line;
 mod reply;
 

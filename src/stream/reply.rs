@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use super::Echo;
+use super::{Echo, LineError};
 use crate::ask::Request;
-use crate::gate::{Next, Ruling};
+use crate::gate::{Next, Ruling, SimpleAction, Step};
 use crate::json::{Each, Json, Verbatim, Writer, members, write_line};
 use crate::text::{Printable, separated};
 
@@ -36,6 +36,15 @@ impl<'r> Reply<'r> {
     /// The reply for a case that got no verdict: not permitted, with no `next`.
     pub fn refusal(echo: Echo, error: &dyn Display) -> Self {
         Self { echo, ruling: None, requests: &[], error: Some(error.to_string()) }
+    }
+
+    /// The reply for whatever came of a line.
+    pub fn to(echo: Echo, step: &'r Result<Step<SimpleAction>, LineError>) -> Self {
+        match step {
+            Ok(Step::Ask(_, requests)) => Self::asking(echo, requests),
+            Ok(Step::Done(verdict)) => Self::new(echo, verdict.ruling()),
+            Err(error) => Self::refusal(echo, error),
+        }
     }
 
     /// Appends the JSON and a line feed. Every control character is escaped, even those that JSON

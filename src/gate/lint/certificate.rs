@@ -1,5 +1,7 @@
 //! A calibration that no longer vouches for its decision.
 
+use std::fmt;
+
 use foldhash::HashMap;
 
 use super::Lints;
@@ -16,14 +18,14 @@ pub(super) fn check(
     decision: &Decision,
     given: Value<'_>,
     question: Option<&Question>,
+    place: fmt::Arguments<'_>,
     found: &mut Lints,
 ) {
     let (Some(calibration), Some(members)) = (&decision.calibration, given.get("calibration"))
     else {
         return;
     };
-    let place = format!("decisions.{}", decision.id);
-    let mut check = Check { decision, calibration, place: &place, found };
+    let mut check = Check { decision, calibration, place, found };
     match Certificate::read(members) {
         Err(BadMember { name, cause }) => check.found.error(
             format_args!("{place}.calibration.{name}"),
@@ -37,7 +39,7 @@ pub(super) fn check(
 struct Check<'a> {
     decision: &'a Decision,
     calibration: &'a Calibration,
-    place: &'a str,
+    place: fmt::Arguments<'a>,
     found: &'a mut Lints,
 }
 

@@ -1,5 +1,7 @@
 //! Mistakes inside one decision.
 
+use std::fmt;
+
 use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 use time::OffsetDateTime;
@@ -45,8 +47,8 @@ pub(super) fn check(
     }
     let given = root.get("decisions").into_iter().flat_map(Value::members);
     for (decision, given) in given.filter_map(|(id, given)| Some((policy.get(id)?, given))) {
-        let mut check =
-            Check { decision, given, place: format!("decisions.{}", decision.id), found };
+        let place = format_args!("decisions.{}", decision.id);
+        let mut check = Check { decision, given, place, found };
         check.guard();
         check.members();
         if let Some(now) = now {
@@ -54,14 +56,14 @@ pub(super) fn check(
             check.calibration(now.into());
             check.consensus();
         }
-        certificate::check(decision, given, questions.get(&decision.id), found);
+        certificate::check(decision, given, questions.get(&decision.id), place, found);
     }
 }
 
 struct Check<'a> {
     decision: &'a Decision,
     given: Value<'a>,
-    place: String,
+    place: fmt::Arguments<'a>,
     found: &'a mut Lints,
 }
 
@@ -99,6 +101,9 @@ impl Check<'_> {
         let calibration = self.given.get("calibration");
         let calibration = calibration.map(|it| ("calibration", it, &CALIBRATION_MEMBERS[..]));
         for (name, object, known) in pins.chain(calibration) {
+            if object.members().all(|(key, _)| known.contains(&key)) {
+                continue;
+            }
             let place = format!("{}.{name}", self.place);
             let checked = CHECKED_MEMBERS.iter().filter(|name| known.contains(name));
             let mut absent = checked.filter(|name| object.get(name).is_none());

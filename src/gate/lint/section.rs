@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::{Lints, Severity};
 use crate::gate::entry::{GateEntry, Limit, SubjectAt, UNCHECKED};
 use crate::gate::section::Section;
-use crate::json::{Each, Json, Value, Writer, Written, members};
+use crate::json::{Each, Json, Value, Written, object};
 use crate::policy::Policy;
 
 const ENTRY_MEMBERS: [&str; 7] = [
@@ -65,9 +65,7 @@ pub(super) fn read(policy: &Policy, given: Option<Value<'_>>, found: &mut Lints)
 }
 
 fn to_paste(entry: &GateEntry) -> impl Json {
-    Written(
-        |out: &mut Writer| members!(out, { "requires": Each(&entry.requires), "subject_at": SOME_PLACE }),
-    )
+    object! { "requires": Each(&entry.requires), "subject_at": SOME_PLACE }
 }
 
 fn read_entry(
@@ -77,24 +75,24 @@ fn read_entry(
     given: Value<'_>,
     found: &mut Lints,
 ) {
-    let place = format!("gate.{operation}");
+    let place = format_args!("gate.{operation}");
     if section.get(operation).is_none() {
         let advice = "map an option to it in a decision's operations, or remove the entry";
         let mend = found.mend(operation, section.operations(), advice);
         return found
-            .error(&place, format_args!("no decision maps an option to this operation; {mend}"));
+            .error(place, format_args!("no decision maps an option to this operation; {mend}"));
     }
-    found.unknown_members(Severity::Error, &place, given, &ENTRY_MEMBERS);
-    let includes = given.get("includes").map(|list| includes(section, list, &place, found));
+    found.unknown_members(Severity::Error, place, given, &ENTRY_MEMBERS);
+    let includes = given.get("includes").map(|list| includes(section, list, place, found));
     let Some(entry) = section.entry_mut(operation) else { return };
     entry.includes = includes.unwrap_or_default();
-    entry.requires = requires(policy, entry, given.get("requires"), &place, found);
+    entry.requires = requires(policy, entry, given.get("requires"), place, found);
 
     // Every chain of `includes` ends at an entry that includes nothing, so this binds them all.
     if given.get("subject_at").is_none() && entry.includes.is_empty() {
         let what = "has no subject_at, so an answer about one subject would permit any other";
         found.error(
-            &place,
+            place,
             format_args!(
                 "{what}; say where your requests hold it, as \"subject_at\": \"{SOME_PLACE}\""
             ),
@@ -132,7 +130,7 @@ fn read_entry(
 /// An entry's optional members.
 struct Members<'a, 'd> {
     given: Value<'d>,
-    place: &'a str,
+    place: &'a dyn Display,
     found: &'a mut Lints,
 }
 
@@ -159,7 +157,7 @@ fn requires(
     policy: &Policy,
     implied: &GateEntry,
     given: Option<Value<'_>>,
-    place: &str,
+    place: impl Display,
     found: &mut Lints,
 ) -> Vec<SmolStr> {
     let place = format_args!("{place}.requires");

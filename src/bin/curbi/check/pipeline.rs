@@ -11,8 +11,8 @@ use std::thread::{self, Scope};
 use anyhow::{Context, Result, anyhow};
 use curbi_decisions::flow::{Case, Resolver, is_soft};
 use curbi_decisions::log::{Log, Pending};
-use curbi_decisions::stream::{Echo, Line, LineError, Reply};
-use curbi_decisions::{Request, SimpleAction, Step};
+use curbi_decisions::stream::{Echo, Line, Reply};
+use curbi_decisions::{SimpleAction, Step};
 use time::OffsetDateTime;
 
 use super::outbox::Outbox;
@@ -29,20 +29,24 @@ type Verdict = curbi_decisions::Verdict<SimpleAction>;
 type Call = (Verdict, Case, SyncSender<Verdict>);
 
 struct Batch<Stage> {
-    lines: Vec<(Echo, Result<Stage, LineError>)>,
+    lines: Vec<Answer<Stage>>,
     weight: usize,
 }
 
-#[allow(clippy::large_enum_variant, reason = "most lines are verdicts")]
+enum Answer<Stage> {
+    /// The reply to a line that has no verdict, and so nothing to wait for.
+    Written(Vec<u8>),
+    Verdict(Echo, Stage),
+}
+
+#[allow(clippy::large_enum_variant, reason = "most verdicts are final")]
 enum Judged {
-    Asking(Vec<Request>),
     Final(Verdict),
     AtFlow(Receiver<Verdict>),
 }
 
-#[allow(clippy::large_enum_variant, reason = "most lines are verdicts")]
+#[allow(clippy::large_enum_variant, reason = "a stream has only one kind")]
 enum Settled {
-    Asking(Vec<Request>),
     Unlogged(Verdict),
     AtLog(Pending<SimpleAction>),
 }
@@ -131,13 +135,18 @@ fn judge(policy: &Reloading, callers: Option<SyncSender<Call>>, mut feed: Feed) 
                     {
                         return Ok(false);
                     }
-                    Ok(Judged::AtFlow(waiting))
+                    Answer::Verdict(line.echo(), Judged::AtFlow(waiting))
                 }
-                (Ok(Step::Done(verdict)), _) => Ok(Judged::Final(verdict)),
-                (Ok(Step::Ask(_, requests)), _) => Ok(Judged::Asking(requests)),
-                (Err(error), _) => Err(error),
+                (Ok(Step::Done(verdict)), _) => {
+                    Answer::Verdict(line.echo(), Judged::Final(verdict))
+                }
+                (step, _) => {
+                    let mut reply = Vec::new();
+                    Reply::to(line.echo(), &step).write_line(&mut reply);
+                    Answer::Written(reply)
+                }
             };
-            feed.batch.lines.push((line.echo(), answer));
+            feed.batch.lines.push(answer);
             feed.batch.weight += text.len() + LINE_OVERHEAD;
         }
         Ok(!(is_last_waiting || feed.batch.weight > UNDER_WAY / 16) || feed.flush())
@@ -155,11 +164,12 @@ fn settle(
         None => Settled::Unlogged(verdict),
     };
     for Batch { lines, weight } in judged {
-        let lines = lines.into_iter().map(|(echo, judged)| match judged {
-            Ok(Judged::Asking(requests)) => Some((echo, Ok(Settled::Asking(requests)))),
-            Ok(Judged::Final(verdict)) => Some((echo, Ok(submit(verdict)))),
-            Ok(Judged::AtFlow(waiting)) => Some((echo, Ok(submit(waiting.recv().ok()?)))),
-            Err(error) => Some((echo, Err(error))),
+        let lines = lines.into_iter().map(|answer| match answer {
+            Answer::Written(reply) => Some(Answer::Written(reply)),
+            Answer::Verdict(echo, Judged::Final(it)) => Some(Answer::Verdict(echo, submit(it))),
+            Answer::Verdict(echo, Judged::AtFlow(it)) => {
+                Some(Answer::Verdict(echo, submit(it.recv().ok()?)))
+            }
         });
         to_reply.send(Batch { lines: lines.collect::<Option<_>>()?, weight }).ok()?;
     }
@@ -176,16 +186,12 @@ fn reply(
     let mut logged = Ok(());
     for Batch { lines, weight } in settled {
         let mut replies = Vec::new();
-        for (echo, settled) in lines {
-            let verdict = match settled {
-                Ok(Settled::Unlogged(verdict)) => Ok(verdict),
-                Ok(Settled::AtLog(pending)) => pending.wait(),
-                Ok(Settled::Asking(requests)) => {
-                    Reply::asking(echo, &requests).write_line(&mut replies);
-                    continue;
-                }
-                Err(unread) => {
-                    Reply::refusal(echo, &unread).write_line(&mut replies);
+        for answer in lines {
+            let (echo, verdict) = match answer {
+                Answer::Verdict(echo, Settled::Unlogged(verdict)) => (echo, Ok(verdict)),
+                Answer::Verdict(echo, Settled::AtLog(pending)) => (echo, pending.wait()),
+                Answer::Written(reply) => {
+                    replies.extend(reply);
                     continue;
                 }
             };

@@ -3,7 +3,6 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{Context, Result};
-use curbi_decisions::Step;
 use curbi_decisions::stream::{Line, MAX_LINE_BYTES, Reply};
 use time::OffsetDateTime;
 
@@ -20,15 +19,8 @@ pub fn run(policy: &Reloading) -> Result<Status> {
     let mut replies = Vec::new();
     let read = for_each_line(|line, is_last_waiting| {
         if let Some(line) = line.map(Line::parse) {
-            match line.step(&policy.gate(), OffsetDateTime::now_utc()) {
-                Ok(Step::Ask(_, requests)) => {
-                    Reply::asking(line.echo(), &requests).write_line(&mut replies);
-                }
-                Ok(Step::Done(verdict)) => {
-                    Reply::new(line.echo(), verdict.ruling()).write_line(&mut replies);
-                }
-                Err(error) => Reply::refusal(line.echo(), &error).write_line(&mut replies),
-            }
+            let step = line.step(&policy.gate(), OffsetDateTime::now_utc());
+            Reply::to(line.echo(), &step).write_line(&mut replies);
         }
         if is_last_waiting { outbox.send(std::mem::take(&mut replies)) } else { Ok(true) }
     });
