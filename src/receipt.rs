@@ -80,7 +80,7 @@ impl Receipt {
     ) -> Self {
         let mut claim = Claim {
             question_id: decision.id.clone(),
-            policy_digest: decision.digest,
+            policy_digest: decision.digest(),
             record_digests: SmallVec::new(),
             conclusion: result.conclusion.clone(),
             previous: previous.map(Box::from),
@@ -169,8 +169,8 @@ impl Claim {
         let [one, other] = [0, 1].map(|records| {
             let claim = Self {
                 question_id: decision.id.clone(),
-                policy_digest: decision.digest,
-                record_digests: SmallVec::from_elem(decision.digest, records),
+                policy_digest: decision.digest(),
+                record_digests: SmallVec::from_elem(decision.digest(), records),
                 conclusion: Conclusion {
                     outcome: Outcome::Act,
                     selected: None,

@@ -1,5 +1,7 @@
 //! Whether a request is about this very subject, with these very arguments.
 
+use smol_str::SmolStr;
+
 use super::{Arguments, Found, Plan, Proposal, Terms, UnusableCause};
 use crate::ask::Sent;
 use crate::json::{
@@ -69,7 +71,7 @@ impl<'a> Binding<'a> {
     }
 
     /// Goes from `holder` to its child `name`, and on along `rest`.
-    fn follow(self, holder: Value<'_>, name: &str, rest: &[String]) -> Result<(), Misfit> {
+    fn follow(self, holder: Value<'_>, name: &str, rest: &[SmolStr]) -> Result<(), Misfit> {
         let nothing = || Err(Misfit::Subject(Found::Nothing));
         let Some(child) = holder.child(name) else { return nothing() };
         let visit = |child: Value<'_>| match (rest.split_first(), child.as_str()) {

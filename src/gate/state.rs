@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use super::ActionError;
 use super::binding::{Binding, STATE, is_subject};
 use crate::json::{
@@ -30,7 +32,7 @@ pub(super) fn with_action(host: &[u8], binding: Binding<'_>) -> Result<Arc<str>,
     }
 }
 
-fn inside_the_state(place: &Pointer) -> Option<&[String]> {
+fn inside_the_state(place: &Pointer) -> Option<&[SmolStr]> {
     place
         .tokens()
         .split_first()
@@ -50,7 +52,7 @@ fn outline(state: &[u8]) -> Result<Document<'_>, ActionError> {
 /// Writes `value`, or a new object in its place, with the action at the end of `path`.
 fn insert(
     value: Option<Value<'_>>,
-    path: &[String],
+    path: &[SmolStr],
     binding: Binding<'_>,
     out: &mut Writer,
 ) -> Result<(), ActionError> {

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use smol_str::{SmolStr, StrExt};
+
 use super::MAX_DEPTH;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Pointer {
-    text: String,
-    tokens: Vec<String>,
+    text: SmolStr,
+    tokens: Vec<SmolStr>,
 }
 
 impl Pointer {
@@ -15,13 +17,13 @@ impl Pointer {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let escapes_are_known = text.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
         let tokens: Vec<_> = (text.strip_prefix('/')?.split('/'))
-            .map(|token| token.replace("~1", "/").replace("~0", "~"))
+            .map(|token| token.replace_smolstr("~1", "/").replace_smolstr("~0", "~"))
             .collect();
         (escapes_are_known && tokens.len() <= MAX_DEPTH)
-            .then(|| Self { text: text.to_owned(), tokens })
+            .then(|| Self { text: text.into(), tokens })
     }
 
-    pub(crate) fn tokens(&self) -> &[String] {
+    pub(crate) fn tokens(&self) -> &[SmolStr] {
         &self.tokens
     }
 }

@@ -41,7 +41,7 @@ impl Log {
         // A calibration may be dated a little ahead, and must not lift its own withdrawal.
         let measured_at = decision.calibration.as_ref().map(|made| made.measured_at.instant());
         let at = measured_at.map_or(now, |made| made.max(now));
-        let (time, policy_digest) = (Timestamp::from(at), decision.digest);
+        let (time, policy_digest) = (Timestamp::from(at), decision.digest());
         time.as_str().parse::<Timestamp>().map_err(|_| LogError::Time)?;
         let draft = Draft::new(&new_line!(Withdrawal, {
             "question": question,

@@ -178,7 +178,7 @@ impl<'g> Watch<'g> {
         let mut withdrawals = history.heeded_withdrawals().filter(|it| it.question == id);
         let found = WatchedDecision {
             question: id.to_owned(),
-            policy_digest: decision.digest,
+            policy_digest: decision.digest(),
             act_at: decision.act_at,
             target: target.accuracy(),
             alarm: false,
@@ -191,7 +191,7 @@ impl<'g> Watch<'g> {
         let position =
             |(option, name): &'g (SmolStr, _)| Some((option.as_str(), *by_name.get(name)?));
         let positions = decision.operations.iter().filter_map(position).collect();
-        Some(Self { id, digest: decision.digest.to_string(), positions, found })
+        Some(Self { id, digest: decision.digest().to_string(), positions, found })
     }
 
     fn add(

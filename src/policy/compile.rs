@@ -60,7 +60,6 @@ fn check(id: &str, decision: Value<'_>) -> Result<Decision, Rule> {
         require_calibration: required.unwrap_or(operations.is_some()),
         given,
     };
-    let text = compiled.to_text();
     Ok(Decision {
         id: id.into(),
         allowed,
@@ -74,8 +73,8 @@ fn check(id: &str, decision: Value<'_>) -> Result<Decision, Rule> {
         require_calibration: compiled.require_calibration,
         max_calibration_age_days: compiled.max_calibration_age_days,
         operations: operations.unwrap_or_default(),
-        digest: compiled.canonical_digest(),
-        compiled: text,
+        digest: OnceLock::new(),
+        compiled: compiled.to_text(),
         receipt_opening: OnceLock::new(),
     })
 }
@@ -157,7 +156,7 @@ fn operations(map: Value<'_>, allowed: &[SmolStr]) -> Option<Vec<(SmolStr, SmolS
     map.as_object()?.in_order().into_iter().map(entry).collect()
 }
 
-/// A decision as it is digested: the four members that have defaults, then the others as given.
+/// A decision's text form: the four members that have defaults, then the others as given.
 struct Compiled<'d> {
     min_margin: f64,
     below: Below,
@@ -177,6 +176,10 @@ impl Json for Compiled<'_> {
         let mut others = self.given.in_order();
         others.retain(|(key, _)| defaulted.iter().all(|(name, _)| name != key));
         let others = others.iter().map(|(key, value)| (*key, value as &dyn Json));
-        out.object(defaulted.into_iter().chain(others));
+        out.listed_object(defaulted.into_iter().chain(others));
+    }
+
+    fn size_hint(&self) -> usize {
+        400
     }
 }

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use time::OffsetDateTime;
 
 use super::Pin;
-use crate::json::{Digest, Opening};
+use crate::json::{Digest, Json, Opening, Verbatim};
 use crate::word::words;
 
 #[derive(Debug)]
@@ -29,7 +29,8 @@ pub(crate) struct Decision {
     pub(crate) operations: Vec<(SmolStr, SmolStr)>,
     /// The decision with its defaults, in text form.
     pub(crate) compiled: String,
-    pub(crate) digest: Digest,
+    /// Worked out on first use, since a host may use few of a large policy's decisions.
+    pub(super) digest: OnceLock<Digest>,
     /// How the receipt of every answer that it acts on starts. The first such receipt works it out.
     pub(crate) receipt_opening: OnceLock<Opening>,
 }
@@ -67,6 +68,12 @@ pub(crate) struct Calibration {
 }
 
 impl Decision {
+    /// The digest of its canonical form.
+    #[inline]
+    pub(crate) fn digest(&self) -> Digest {
+        *self.digest.get_or_init(|| Verbatim(&self.compiled).canonical_digest())
+    }
+
     /// The pins among which those of `model` are.
     #[inline]
     pub(crate) fn pins_near(&self, model: &str) -> &[Pin] {

@@ -73,7 +73,7 @@ impl Policy {
 
     /// The digest by which receipts name the decision for `question`.
     pub fn digest(&self, question: &str) -> Option<Digest> {
-        self.by_id.get(question).map(|decision| decision.digest)
+        self.by_id.get(question).map(|decision| decision.digest())
     }
 
     /// The compiled policy as the JavaScript adapter writes it, byte for byte.

@@ -167,6 +167,9 @@ fn requires(
         found.error(place, format_args!("must list the decisions that guard the operation: {ids}"));
         return Vec::new();
     };
+    if listed == implied.requires {
+        return listed;
+    }
     let mut seen = HashSet::default();
     listed.retain(|id| seen.insert(id.clone()));
 
@@ -209,7 +212,8 @@ fn includes(
 fn in_a_circle(section: &Section) -> Option<&str> {
     let mut is_cleared = HashMap::default();
     // Each operation is met twice: on the way in, and once all that it includes is cleared.
-    let mut pending: Vec<_> = section.operations().map(|operation| (operation, false)).collect();
+    let including = section.entries.iter().filter(|(entry, _)| !entry.includes.is_empty());
+    let mut pending: Vec<_> = including.map(|(entry, _)| (entry.operation.as_str(), false)).collect();
     pending.reverse();
     while let Some((operation, is_leaving)) = pending.pop() {
         match (is_cleared.get(operation), section.get(operation)) {
