@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::ask::{Layout, Question, Sent};
-use crate::json::{AsWritten, Document, Each, Json, Value, write_line};
+use crate::json::{AsWritten, Document, Each, Json, Value, to_line};
 use crate::policy::alias_stem;
 use crate::record::Provider;
 use crate::text::{Printable, did_you_mean, nearest, separated};
@@ -249,9 +249,7 @@ impl Display for Starter {
 
 /// A value on one line: a plain word bare, and anything else as JSON, which YAML reads too.
 fn yaml(value: impl Json) -> String {
-    let mut line = Vec::new();
-    write_line(&value, &mut line);
-    let json = String::from_utf8_lossy(line.trim_ascii_end()).into_owned();
+    let json = to_line(&value);
     let is_plain = |word: &&str| {
         word.starts_with(|c: char| c.is_ascii_lowercase() || c == '/')
             && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))

@@ -54,26 +54,13 @@ impl fmt::Display for Report {
 /// A vector that failed. `Display` gives its name and the first difference.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mismatch {
-    kind: String,
     name: String,
-    difference: Difference,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Difference {
-    Unreadable(ReadError),
-    Text { member: String, expected: String, actual: String },
-}
-
-impl From<ReadError> for Difference {
-    fn from(error: ReadError) -> Self {
-        Self::Unreadable(error)
-    }
+    message: String,
 }
 
 impl Mismatch {
-    pub(super) fn new(kind: &str, name: String, difference: Difference) -> Self {
-        Self { kind: kind.to_owned(), name, difference }
+    pub(super) fn new(kind: &str, name: String, Difference(what): Difference) -> Self {
+        Self { message: format!("FAIL {} {}: {what}", Printable(kind), Printable(&name)), name }
     }
 
     /// The vector's name.
@@ -84,16 +71,25 @@ impl Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "FAIL {} {}: ", Printable(&self.kind), Printable(&self.name))?;
-        match &self.difference {
-            Difference::Unreadable(error) => write!(f, "cannot be read: {}", Printable(error)),
-            Difference::Text { member, expected, actual } => {
-                let same = expected.bytes().zip(actual.bytes()).take_while(|(a, b)| a == b).count();
-                writeln!(f, "{} differs at byte {same}", Printable(member))?;
-                writeln!(f, "  expected {}", Printable(around(expected, same)))?;
-                write!(f, "  actual   {}", Printable(around(actual, same)))
-            }
-        }
+        f.write_str(&self.message)
+    }
+}
+
+/// Why a vector fails, in words that are safe to print.
+pub(super) struct Difference(String);
+
+impl Difference {
+    pub(super) fn between(member: &str, expected: &str, actual: &str) -> Self {
+        let same = expected.bytes().zip(actual.bytes()).take_while(|(a, b)| a == b).count();
+        let [expected, actual] = [expected, actual].map(|text| Printable(around(text, same)));
+        let member = Printable(member);
+        Self(format!("{member} differs at byte {same}\n  expected {expected}\n  actual   {actual}"))
+    }
+}
+
+impl From<ReadError> for Difference {
+    fn from(error: ReadError) -> Self {
+        Self(format!("cannot be read: {}", Printable(error)))
     }
 }
 

@@ -7,7 +7,6 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 
 use super::adapter;
 use super::report::Difference;
-use crate::Body;
 use crate::json::{Document, Json, ReadError, Stored, Value, Wanted};
 
 /// The question in every `route` vector.
@@ -51,19 +50,18 @@ pub(super) fn replay(vector: Value<'_>) -> Result<(), Difference> {
         _ => return Err(ReadError::Member("kind").into()),
     };
     let compare = |member: &str, expected: &str, actual: String| {
-        let (member, expected) = (member.to_owned(), expected.to_owned());
-        if expected == actual { Ok(()) } else { Err(Difference::Text { member, expected, actual }) }
+        if expected == actual {
+            Ok(())
+        } else {
+            Err(Difference::between(member, expected, &actual))
+        }
     };
     let should_fail = !stored.required("ok", Value::as_bool)?;
     let expected_error =
         should_fail.then(|| stored.required("error", Value::as_str)).transpose()?;
     match (output, expected_error) {
         (Err(error), expected) => compare("error", expected.unwrap_or("(none)"), error.to_string()),
-        (Ok(_), Some(expected)) => Err(Difference::Text {
-            member: "error".to_owned(),
-            expected: expected.to_owned(),
-            actual: "(none)".to_owned(),
-        }),
+        (Ok(_), Some(expected)) => Err(Difference::between("error", expected, "(none)")),
         (Ok(members), None) => members.into_iter().try_for_each(|(path, actual)| {
             let expected =
                 path.iter().try_fold(vector, |value, key| value.get(key)).and_then(text_of);
@@ -84,32 +82,20 @@ fn normalize(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {
     let args = Stored(vector.required("args", Some)?);
     let provider = args.required("provider", Value::as_str)?;
     let received_at = args.0.get("received_at").and_then(Value::as_str);
-    let request = Texts::read(args, ["request", "request_bytes_utf8", "request_bytes_b64"])?;
-    let response = Texts::read(args, ["response", "response_bytes_utf8", "response_bytes_b64"])?;
-    let shape = vector.required("shape", Value::parsed)?;
-    Ok(adapter::normalize(shape, provider, [request.body()?, response.body()?], received_at)
-        .map(|records| vec![(vec!["records"], records)]))
-}
-
-/// The ways in which a vector gives one body.
-struct Texts<'v> {
-    name: &'static str,
-    bytes: Option<Cow<'v, [u8]>>,
-    value: Option<Cow<'v, [u8]>>,
-}
-
-impl<'v> Texts<'v> {
-    fn read(args: Stored<'v>, [name, utf8, base64]: [&'static str; 3]) -> Result<Self, ReadError> {
-        let text = args.optional(utf8, |text| Some(text.as_str()?.as_bytes().into()))?;
+    let texts = |[name, utf8, base64]: [&'static str; 3]| -> Result<_, ReadError> {
+        let text = args.optional(utf8, |text| Some(Cow::from(text.as_utf8()?)))?;
         let binary =
             args.optional(base64, |text| Some(BASE64.decode(text.as_str()?).ok()?.into()))?;
-        Ok(Self { name, bytes: text.or(binary), value: args.optional(name, text_of)? })
-    }
-
-    fn body(&self) -> Result<Body<'_>, ReadError> {
-        adapter::body(self.bytes.as_deref(), self.value.as_deref())
-            .ok_or(ReadError::Member(self.name))
-    }
+        Ok((name, text.or(binary), args.optional(name, text_of)?))
+    };
+    let request = texts(["request", "request_bytes_utf8", "request_bytes_b64"])?;
+    let response = texts(["response", "response_bytes_utf8", "response_bytes_b64"])?;
+    let shape = vector.required("shape", Value::parsed)?;
+    let [request, response] = [&request, &response].map(|(name, bytes, value)| {
+        adapter::body(bytes.as_deref(), value.as_deref()).ok_or(ReadError::Member(name))
+    });
+    Ok(adapter::normalize(shape, provider, [request?, response?], received_at)
+        .map(|records| vec![(vec!["records"], records)]))
 }
 
 fn routed(vector: Stored<'_>) -> Result<Output<'_>, ReadError> {

@@ -73,11 +73,7 @@ impl<A> Inquiry<'_, A> {
     /// Settles the hold by the reply to [`request`](Self::request), whatever its status.
     pub fn judge(self, status: u16, body: &[u8]) -> Verdict<A> {
         let Resolver { settings, service } = self.resolver;
-        let answer = match service.answer(status, body) {
-            Ok(answer) => answer,
-            Err(error) => return self.give_up(&error),
-        };
-        let document = match service.parse(answer.as_bytes()) {
+        let document = match service.answer(status, body) {
             Ok(document) => document,
             Err(error) => return self.give_up(&error),
         };

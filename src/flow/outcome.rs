@@ -1,18 +1,20 @@
 //! Telling Flow how a judgment turned out.
 
 use super::{CallError, Resolver};
-use crate::json::write_line;
+use crate::json::to_line;
+use crate::word::words;
 
-/// How one of Flow's judgments turned out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Outcome {
-    /// It was right.
-    Correct,
-    /// It was wrong.
-    Wrong,
-    /// It was right in part.
-    Partial,
+words! {
+    /// How one of Flow's judgments turned out.
+    #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+    pub enum Outcome {
+        /// It was right.
+        Correct = "CORRECT",
+        /// It was wrong.
+        Wrong = "WRONG",
+        /// It was right in part.
+        Partial = "PARTIAL",
+    }
 }
 
 impl Resolver {
@@ -28,18 +30,11 @@ impl Resolver {
         outcome: Outcome,
         notes: Option<&str>,
     ) -> Result<String, CallError> {
-        let outcome = match outcome {
-            Outcome::Correct => "CORRECT",
-            Outcome::Wrong => "WRONG",
-            Outcome::Partial => "PARTIAL",
-        };
         let notes = notes.map(|notes| self.settings.redactor.text(notes));
         let body = serde_json::json!({"request_id": reference, "outcome": outcome, "notes": notes});
         let identity = format!("{reference}|{outcome}");
         let request = self.service.request(&self.service.outcome, &identity, body.to_string());
         let (status, reply) = self.service.send(request)?;
-        let (answer, mut line) = (self.service.answer(status, &reply)?, Vec::new());
-        write_line(&self.service.parse(answer.as_bytes())?.root(), &mut line);
-        Ok(String::from_utf8_lossy(line.trim_ascii_end()).into_owned())
+        Ok(to_line(&self.service.answer(status, &reply)?))
     }
 }

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::{Settings, SettingsError};
 use crate::http::{self, Secret};
-use crate::json::{Digest, Document, Json};
+use crate::json::{Digest, Document, Json, JsonError, Wanted};
 use crate::redact::MARKER;
 
 /// The most bytes that a reply may have.
@@ -136,18 +136,18 @@ impl Service {
         CallError::Network(self.without_key(cause))
     }
 
-    /// The JSON of an answer, in text form.
-    pub(super) fn answer(&self, status: u16, body: &[u8]) -> Result<String, CallError> {
+    /// The JSON of an answer, without the key.
+    pub(super) fn answer(&self, status: u16, body: &[u8]) -> Result<Document<'static>, CallError> {
         if status != 200 {
             return Err(CallError::Status(status));
         } else if body.len() > MAX_REPLY_BYTES {
             return Err(CallError::TooLarge);
         }
-        Ok(self.without_key(&self.parse(body)?.root().to_text()))
-    }
-
-    pub(super) fn parse<'t>(&self, reply: &'t [u8]) -> Result<Document<'t>, CallError> {
-        Document::parse(reply).map_err(|e| CallError::Malformed(self.without_key(&e.to_string())))
+        let malformed =
+            |error: JsonError| CallError::Malformed(self.without_key(&error.to_string()));
+        // In text form, no escape can disguise the key.
+        let text = self.without_key(&Document::parse(body).map_err(malformed)?.to_text());
+        Document::parse_owned(text.into_bytes(), &Wanted::Everything).map_err(malformed)
     }
 
     /// A server or a proxy may echo the key, and what it says is stored.

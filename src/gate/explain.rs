@@ -19,15 +19,11 @@ impl Ruling {
         // or an unusable exchange, no other guard is.
         let is_clear = self.over_limit().is_empty()
             && self.guards().iter().all(|guard| guard.next() == Next::Proceed);
-        let telling: Vec<_> = match self.error() {
-            Some(_) => self.vetoes().collect(),
-            None if self.vetoes().next().is_some() => self.vetoes().collect(),
-            None => self
-                .guards()
-                .iter()
-                .filter(|guard| is_clear || guard.next() != Next::Proceed)
-                .collect(),
-        };
+        let mut telling: Vec<_> = self.vetoes().collect();
+        if telling.is_empty() && self.error().is_none() {
+            telling
+                .extend(self.guards().iter().filter(|it| is_clear || it.next() != Next::Proceed));
+        }
         let mut separator = "";
         let mut start_part =
             |f: &mut Formatter<'_>| f.write_str(std::mem::replace(&mut separator, "; "));

@@ -23,3 +23,11 @@ pub(crate) fn write_line(value: &impl Json, out: &mut Vec<u8>) {
     }
     out.push(b'\n');
 }
+
+/// The same as text, without the line feed.
+#[cfg(feature = "flow")]
+pub(crate) fn to_line(value: &impl Json) -> String {
+    let mut line = Vec::new();
+    write_line(value, &mut line);
+    String::from_utf8_lossy(line.trim_ascii_end()).into_owned()
+}

@@ -34,6 +34,8 @@ pub use digest::{Digest, InvalidDigest};
 pub(crate) use document::Document;
 pub use error::{JsonError, JsonErrorKind};
 pub(crate) use exact::{AsWritten, Exact, Lookup};
+#[cfg(feature = "flow")]
+pub(crate) use line::to_line;
 pub(crate) use line::write_line;
 pub(crate) use members::{IfSome, members, object, sorted_positions};
 pub(crate) use number::index_text;

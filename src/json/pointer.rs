@@ -19,8 +19,7 @@ impl Pointer {
         let tokens: Vec<_> = (text.strip_prefix('/')?.split('/'))
             .map(|token| token.replace_smolstr("~1", "/").replace_smolstr("~0", "~"))
             .collect();
-        (escapes_are_known && tokens.len() <= MAX_DEPTH)
-            .then(|| Self { text: text.into(), tokens })
+        (escapes_are_known && tokens.len() <= MAX_DEPTH).then(|| Self { text: text.into(), tokens })
     }
 
     pub(crate) fn tokens(&self) -> &[SmolStr] {

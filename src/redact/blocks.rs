@@ -16,7 +16,7 @@ pub(super) fn element(mention: Mention<'_>) -> Option<Range<usize>> {
     let opening = mention.before.trim_end_matches(':');
     let is_tag = window_before(opening, REACH).trim_end_matches(is_in_name).ends_with('<');
     let end_of_tag = |from: usize| {
-        let length = window(&after[from..], REACH).find(['<', '>'])?;
+        let length = memchr::memchr2(b'<', b'>', window(&after[from..], REACH).as_bytes())?;
         let end = from + length;
         (after[end..].starts_with('>') && !after[..end].ends_with('/')).then_some(end + 1)
     };

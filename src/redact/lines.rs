@@ -44,6 +44,7 @@ pub struct Lines<'a> {
 
 impl Redactor {
     /// Redacts each line of `input` as one JSON value. Blank lines are skipped.
+    #[doc(hidden)]
     pub fn lines<'a>(&'a self, input: impl Read + 'a) -> Lines<'a> {
         let input: Box<dyn Read> = Box::new(files::decoded(input));
         let input = BufReader::with_capacity(1 << 16, input);

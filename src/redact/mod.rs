@@ -54,6 +54,7 @@ use self::class::Class;
 use self::decoded::Decoded;
 use self::edits::Edits;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub use self::lines::{LineError, Lines};
 use self::names::Names;
 

@@ -21,16 +21,19 @@ pub(super) fn find(text: &str, names: &Names, edits: &mut Edits) {
     });
     let mut mentions = mentions.peekable();
     while let Some((mention @ Mention { before, after, secrecy, .. }, value)) = mentions.next() {
-        search.move_to(text.len() - after.len());
+        let end = text.len() - after.len();
+        search.move_to(end);
         if secrecy != Secrecy::SignIn && before.len() >= tables_end {
             tables_end = tables::hide_columns(text, before.len(), names, search.edits);
         }
         search.paired_value(mention);
         if let Some(value) = value {
             search.hide_value(value, secrecy);
+        } else if end + REACH < search.hidden_to {
+            // It is deep inside another value, and its own is hidden with it.
         } else if let Some(span) = blocks::element(mention).or_else(|| blocks::section(mention)) {
             search.hide_in(after, span);
-        } else if text.len() - after.len() >= search.hidden_to {
+        } else if end >= search.hidden_to {
             let next = mentions.peek().filter(|(_, value)| value.is_none()).map(|it| it.0);
             search.hide_in(after, directives::value(mention).unwrap_or_default());
             search.hide_in(text, prose::earlier(mention).unwrap_or_default());
@@ -92,7 +95,8 @@ impl Search<'_> {
         let same_item = earlier.rfind(['<', '{']).filter(|at| !earlier[*at..].contains(['>', '}']));
         let start = mention.before.len() - same_item.map_or(0, |at| earlier.len() - at);
         let nearby = window(&self.text[start..], 2 * REACH).to_ascii_lowercase();
-        let fields = ["value", "default", "content"].iter().flat_map(|it| nearby.match_indices(it));
+        let fields = ["value", "default", "content"].iter().filter(|it| nearby.contains(*it));
+        let fields = fields.flat_map(|it| nearby.match_indices(it));
         let value = fields.map(|(at, field)| (start + at, field.len())).find_map(|(at, length)| {
             // An option's dashes are part of its name.
             let start = self.text[..at].strip_suffix("--").map_or(at, str::len);

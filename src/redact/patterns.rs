@@ -40,9 +40,8 @@ const PATTERNS: &[Pattern] = &[
     always(r"\$(?:[156y]|2[abxy]|apr1|argon2\w+|scrypt|pbkdf2[\w-]*)\$[\w$./+=,-]{12,}"),
     Pattern(r"\b[A-Z\d]{5}(?:-[A-Z\d]{5}){4}\b", looks::generated),
     // HTTP's schemes of authentication.
-    Pattern(r#"\b(?i:bearer)[ \t]+["'`]?([^\s"'`&;,]*[^\s"'`&;,.)\]}\\])"#, |token| {
-        token.len() >= 8
-            && (token.contains(|c: char| c.is_ascii_digit()) || looks::generated(token))
+    Pattern(r#"\b(?i:bearer)[ \t]+["'`]?([^\s"'`&;,]{7,}[^\s"'`&;,.)\]}\\])"#, |token| {
+        token.contains(|c: char| c.is_ascii_digit()) || looks::generated(token)
     }),
     Pattern(r"\b(?:Basic|NTLM|Negotiate) ([\w+/]{6,}=*)", |it| {
         it.ends_with('=') || looks::generated(it)

@@ -134,7 +134,8 @@ impl Routing {
     #[inline]
     pub(crate) fn check_decision(&self, decision: &Decision) -> Result<(), DecisionError> {
         let is_own = |own: &Decision| {
-            std::ptr::eq(own, decision) || (own.digest(), &own.id) == (decision.digest(), &decision.id)
+            std::ptr::eq(own, decision)
+                || (own.digest(), &own.id) == (decision.digest(), &decision.id)
         };
         match &self.origin {
             Some(origin) if is_own(&origin.decision) => Ok(()),

@@ -213,7 +213,8 @@ fn in_a_circle(section: &Section) -> Option<&str> {
     let mut is_cleared = HashMap::default();
     // Each operation is met twice: on the way in, and once all that it includes is cleared.
     let including = section.entries.iter().filter(|(entry, _)| !entry.includes.is_empty());
-    let mut pending: Vec<_> = including.map(|(entry, _)| (entry.operation.as_str(), false)).collect();
+    let mut pending: Vec<_> =
+        including.map(|(entry, _)| (entry.operation.as_str(), false)).collect();
     pending.reverse();
     while let Some((operation, is_leaving)) = pending.pop() {
         match (is_cleared.get(operation), section.get(operation)) {
