@@ -16,7 +16,7 @@ const SIZE: usize = 1 << 20;
 const ROUNDS: usize = 7;
 
 /// Pieces that, repeated, make one rule after another look as far as it can.
-const HOSTILE: [(&str, &str); 28] = [
+const HOSTILE: [(&str, &str); 29] = [
     ("digits", "4"),
     ("spaced-digits", "4 "),
     ("iban-starts", "DE89 "),
@@ -36,6 +36,7 @@ const HOSTILE: [(&str, &str); 28] = [
     ("pairs", "name=\"token\" "),
     ("quoted-names", "\"password"),
     ("sentences", "password is "),
+    ("short-names", "pw "),
     ("sign-ins", "use a to log in "),
     ("directives", "set key 7 "),
     ("stores", "vault put a "),

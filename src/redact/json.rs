@@ -114,8 +114,8 @@ impl<'a> Walk<'a> {
     }
 
     fn members(&mut self) -> Result<(), Error> {
-        let mut named = Secrecy::Open;
-        let mut paired = SmallVec::<[_; 1]>::new();
+        let mut flagged = Secrecy::Open;
+        let (mut names, mut paired) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 1]>::new());
         let mut hidden_keys = 0;
         while self.has_next() {
             let key = self.key(&mut hidden_keys);
@@ -124,17 +124,21 @@ impl<'a> Walk<'a> {
             let value = self.value(Place::Member(&key))?;
             self.hide_if(self.names.secrecy(&key), value.clone());
             if ends_with_one_of(&key, NAME_FIELDS) {
-                named = named.max(self.secrecy_of(value));
+                names.push(value);
             } else if matches!(&*key, "sensitive" | "secret" | "masked")
                 && &self.json[value.clone()] == "true"
             {
-                named = Secrecy::Password;
+                flagged = Secrecy::Password;
             } else if ends_with_one_of(&key, &VALUE_FIELDS) {
                 paired.push(value);
             }
         }
-        for value in paired {
-            self.hide_if(named, value);
+        if !paired.is_empty() {
+            let secrecy =
+                names.into_iter().map(|name| self.secrecy_of(name)).fold(flagged, Ord::max);
+            for value in paired {
+                self.hide_if(secrecy, value);
+            }
         }
         Ok(())
     }

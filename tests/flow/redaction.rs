@@ -283,7 +283,7 @@ fn a_secret_further_on_masks_none_before_it() {
     check_text(&[
         "the password for token=‹plum› &a=1 is ‹hunter22›",
         "name=TOKEN secret=‹plum› value=‹tide›",
-        "token=‹f(a) <Password>\n  plum\n›</Password>",
+        "token=‹f(a) <Password>›‹\n  plum\n›</Password>",
     ]);
 }
 
