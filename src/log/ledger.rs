@@ -195,7 +195,7 @@ impl<'m> Known<'m> {
     pub(super) fn objections(self, deed: &Deed, plan: &Plan, next: Next) -> Objections {
         let [permit, rejection] = self.latest(deed, [Fate::Permitted, Fate::Rejected]);
         // Most logs have no withdrawal, and their verdicts are spared a digest for each guard.
-        let may_be_withdrawn = next == Next::Proceed && self.count(&withdrawals()) > 0;
+        let may_be_withdrawn = next == Next::Proceed && self.has(&withdrawals());
         let mut decisions = plan.guards.iter().map(|guard| &guard.decision);
         let withdrawn = decisions.find(|decision| may_be_withdrawn && self.is_withdrawn(decision));
         Objections {
@@ -215,7 +215,7 @@ impl<'m> Known<'m> {
     /// Whether the hold at `entry` may be reviewed so. It had `named` an earlier permit, or none.
     pub(super) fn check_review(self, review: &Review, named: Option<u64>) -> Result<(), Refusal> {
         let entry = review.entry;
-        if self.count(&review_of(entry)) > 0 {
+        if self.has(&review_of(entry)) {
             return Err(Refusal::Reviewed { entry });
         }
         if !review.is_approval {
@@ -239,6 +239,10 @@ impl<'m> Known<'m> {
     pub(super) fn prefixes_for(review: &Review) -> Vec<Key> {
         let fates = [Fate::Permitted, Fate::Refused].into_iter();
         fates.flat_map(|fate| review.deed.prefixes(fate)).chain([review_of(review.entry)]).collect()
+    }
+
+    fn has(self, prefix: &Key) -> bool {
+        self.under(prefix).next().is_some()
     }
 
     pub(super) fn count(self, prefix: &Key) -> usize {

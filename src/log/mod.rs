@@ -90,6 +90,7 @@ pub use history::History;
 pub(crate) use history::VerdictLine;
 pub use keys::{KeyError, PrivateKey, PublicKey};
 pub use labels::{BadLabel, Label};
+#[doc(hidden)]
 pub use location::{is_log, name_of};
 pub use pending::Pending;
 #[cfg(feature = "postgres")]

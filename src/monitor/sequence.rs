@@ -1,5 +1,7 @@
 //! Some of an operation's answers in the log's order, and what they show so far.
 
+use std::cmp::max_by;
+
 use serde::Serialize;
 
 use super::Detector;
@@ -71,7 +73,7 @@ impl Sequence {
     }
 
     fn plot(&mut self, point: (u64, f64)) {
-        let greater = |a: (u64, f64), b: (u64, f64)| if b.1 > a.1 { b } else { a };
+        let greater = |a: (u64, f64), b| max_by(a, b, |a, b| a.1.total_cmp(&b.1));
         if self.answers == MOST_POINTS * self.stride {
             self.trace = self.trace.as_chunks().0.iter().map(|&[a, b]| greater(a, b)).collect();
             self.stride *= 2;

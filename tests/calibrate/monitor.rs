@@ -1,5 +1,6 @@
 //! The monitor: its test by simulation, and the way round from an alarm to a new certificate.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
@@ -95,11 +96,50 @@ fn an_alarm_stands_and_the_evidence_stays_a_number() {
 fn it_says_what_it_lacks() {
     let mut desk = Desk::certified(&["main"], 0.95);
     let text = monitor(&desk, "--withdraw --html page.html", 0).stdout;
+    assert_has(&text, "No alarm, but no answer that was acted on has a label yet.");
     assert_has(&text, "Run curbi log draw LOG --question q");
     assert_has(&text, "Do the hosts run this policy?");
     assert_has(&monitor(&desk, "--html log.jsonl", 2).stderr, "would replace the input");
     desk.change(&json!({"decisions": {"q": {"calibration": null}}}));
     assert_has(&monitor(&desk, "", 2).stderr, "no promise to watch; run curbi calibrate --write");
+}
+
+#[test]
+fn it_advises_only_what_is_left_to_do() {
+    let mut desk = Desk::certified(&["main"], 0.95);
+    let notes = |desk: &Desk| Monitor::read(&desk.history(), &desk.gate).unwrap().notes();
+    desk.judge([0.99; 2]);
+    desk.draw_all();
+    desk.label([(1, true)]);
+    assert!(matches!(&*notes(&desk), [owed] if owed.starts_with("q is owed 1 label;")));
+    desk.label([(2, true)]);
+    assert_eq!(notes(&desk), [""; 0]);
+    assert_has(&monitor(&desk, "", 0).stdout, "No alarm after 2 labelled answers.");
+
+    desk.folder.run("log rotate log.jsonl archive", 0);
+    fs::remove_file(desk.folder.path("archive")).unwrap();
+    assert_has(&notes(&desk).concat(), "The first 2 verdicts are in archives that were not found");
+}
+
+#[test]
+fn the_plot_of_a_long_log_has_few_points_and_keeps_its_peak() {
+    // Of the curve for all answers. The top of a page is at 0.
+    let heights = |desk: &Desk| -> Vec<i32> {
+        monitor(desk, "--html page.html", 0);
+        let page = desk.folder.text("page.html");
+        let page = roxmltree::Document::parse(page.trim_start_matches("<!DOCTYPE html>")).unwrap();
+        let mut curves = page.descendants().filter(|it| it.attribute("stroke") == Some("#D97706"));
+        let points = curves.find_map(|curve| curve.attribute("points")).unwrap();
+        points.split_whitespace().map(|it| it.split_once(',').unwrap().1.parse().unwrap()).collect()
+    };
+    let mut desk = Desk::certified(&["main"], 0.95);
+    desk.judge([0.99; 512]);
+    desk.label([(2, false), (3, false)]);
+    let short = heights(&desk);
+    desk.judge([0.99; 588]);
+    let long = heights(&desk);
+    assert_eq!([short.len(), long.len()], [512, 1100 / 4]);
+    assert_eq!(short.iter().min(), long.iter().min());
 }
 
 #[test]
@@ -194,7 +234,9 @@ fn a_drift_is_caught_and_withdrawn_under_a_running_stream_until_it_is_renewed() 
         labelled.flat_map(|(row, label)| [row, label, "\n"]).collect::<String>(),
     );
     desk.folder.run("log label log.jsonl sheet.csv", 0);
-    assert_has(&monitor(&desk, "", 1).stdout, "Alarm: the answers that authorize pay by q (95%)");
+    let text = monitor(&desk, "", 1).stdout;
+    assert_has(&text, "Alarm: the answers that authorize pay by q (95%)");
+    assert_has(&text, "q still acts");
     assert_eq!(next(&desk, "B-1"), "proceed");
     for _ in 0..2 {
         assert_has(&monitor(&desk, "--withdraw", 1).stdout, "q is withdrawn");

@@ -100,8 +100,21 @@ fn every_kind_of_format_2_is_read_and_heeded() {
         assert_has(&story, kind);
     }
     assert_eq!(desk.pending(), [5, 6, 8]);
+    assert_heeds_format_2(&desk);
+}
 
-    // The digests in the lines must still be those that this release makes.
+/// It has the lines of `format-2`, then a hold and a refusal of one action. Its archives are gone.
+#[test]
+fn a_stored_index_is_heeded_without_its_archives() {
+    let desk = stored("index-2");
+    assert_eq!(desk.pending(), [5, 6, 8, 9]);
+    assert_heeds_format_2(&desk);
+    let approve = "log review log 9 approve --by dana --arguments arguments.json";
+    assert_has(&stdout(&desk.curbi(approve).code(1)), "refused since, in entry 10");
+}
+
+/// The stored digests and keys must still be those that this release makes.
+fn assert_heeds_format_2(desk: &Desk) {
     let replies = desk.append(&[
         claim("paid", 1),
         claim("approved", 500),

@@ -196,7 +196,7 @@ fn a_withdrawal_holds_permits_until_a_later_calibration(desk: &Desk) {
         });
         Gate::from_json(desk.read("policy.json")).unwrap()
     };
-    let gate = calibrated("2027-01-02T09:00:00Z");
+    let gate = calibrated("2027-01-02T09:00:00.250Z");
     let mut writer = Stream::start(desk.command(STREAM));
     assert_eq!(writer.ask(sure("A-1"))["permitted"], true);
 
@@ -210,6 +210,7 @@ fn a_withdrawal_holds_permits_until_a_later_calibration(desk: &Desk) {
         replies[0]["explanation"].as_str().unwrap(),
         "the calibration of fraud has been withdrawn",
     );
+    assert_eq!(members(&desk.entries("LOG --reason withdrawn"), "subject"), ["A-2"]);
     desk.curbi("log review LOG 2 approve --by dana").success();
 
     assert!(!log.withdraw(&gate, "fraud", datetime!(2027-01-02 09:20 UTC)).unwrap());
@@ -217,7 +218,7 @@ fn a_withdrawal_holds_permits_until_a_later_calibration(desk: &Desk) {
         calibrated(measured_at);
         desk.append(&[sure(measured_at)])[0]["permitted"].clone()
     };
-    let dates = ["2027-01-01", "2027-01-02T09:00:00Z", "2027-01-02T09:00:00.001Z"];
+    let dates = ["2027-01-01", "2027-01-02T09:00:00.250Z", "2027-01-02T09:00:00.251Z"];
     assert_eq!(dates.map(permitted_after), [false, false, true].map(Value::from));
     let told = "WITHDREW fraud, until a calibration is measured after 2027-01-02T09:00:00Z";
     let story = stdout(&desk.curbi("log show LOG"));

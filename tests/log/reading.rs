@@ -246,6 +246,39 @@ fn what_a_log_cannot_show_gets_no_all_clear() {
 }
 
 #[test]
+fn a_limit_on_a_hidden_argument_is_judged_only_where_the_old_limit_tells() {
+    let limited = |policy: &mut Value, cents: u64| {
+        policy["gate"]["refund"]["at_most"] = json!({"cents": cents});
+        policy["gate"]["refund"]["disclose"] = json!([]);
+    };
+    // Whether each of the limits 99, 100 and 101 leaves a claim as it was under 100.
+    for (cents, is_known) in [(50, [false, true, true]), (150, [true, true, false])] {
+        let desk = Desk::new();
+        desk.change_policy(|policy| limited(policy, 100));
+        desk.append(&[claim("A-1", cents)]);
+        desk.assert_replays();
+        for (limit, is_known) in (99..).zip(is_known) {
+            desk.change_policy(|policy| limited(policy, limit));
+            let report = printed(&desk.curbi("log replay log --policy policy.json --json"));
+            let count = if is_known { "unchanged" } else { "undisclosed" };
+            assert_eq!(report[count], 1, "{cents} under {limit}");
+        }
+    }
+}
+
+#[test]
+fn replay_finds_a_second_review_of_a_hold_in_an_archive() {
+    let desk = Desk::new();
+    desk.append(&[case("A-1", 0.8, 0.01)]);
+    desk.curbi("log rotate log archive").success();
+    desk.curbi("log review log 1 reject --by dana").success();
+    let mut lines = desk.lines("log");
+    lines.push(lines[1].replace(r#""decision":"reject""#, r#""decision":"approve""#));
+    desk.write("log", rechained(&lines));
+    assert_has(&stdout(&desk.curbi("log replay log").code(1)), "entry 1 has a review already");
+}
+
+#[test]
 fn another_policys_limits_and_once_per_apply() {
     let desk = Desk::new();
     desk.change_policy(|policy| policy["gate"]["refund"]["at_most"] = json!({"cents": 100}));
