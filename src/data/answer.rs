@@ -1,5 +1,6 @@
 //! A model's answers and their labels, from every form of file that holds them.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 use time::OffsetDateTime;
 
@@ -215,7 +216,7 @@ fn take_columns<'a: 'p, 'p>(
             .filter(|name| !(has_strays || is_p_value(name)) || options.find(name).is_some())
     };
     let names = || others.iter().filter_map(option);
-    let is_named = |top| names().any(|name| name == respelled(top, names()));
+    let is_named = |top| names().contains(&respelled(top, names()));
     if names().nth(1).is_some() && top.is_none_or(is_named) {
         for (name, cell) in others.iter().filter_map(|cell| Some((option(cell)?, cell))) {
             probabilities.push((name, cell.probability()?));
