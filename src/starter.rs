@@ -21,6 +21,18 @@ const MODELS: [(&str, Provider); 9] = [
     ("~typesafe/", Provider::OPENROUTER),
 ];
 
+// The policy's longer comments.
+const QUESTIONS: &str = "What the model is asked. An answer to any other wording is held.";
+const ACT_AT: &str = "the least probability to act on; curbi calibrate --write sets it";
+const ALIAS: &str =
+    "This name moves from one release to the next. Calibrating adds the one that answered.";
+const OPTION: &str =
+    "The option that permits the operation. For a veto, such as \"is it fraud?\", that is \"false\".";
+const GATE: &str =
+    "What guards each operation, said a second time so that one slip cannot remove a guard.";
+const SUBJECT_AT: &str = "where a request holds the subject, with the arguments beside it";
+const ONCE_PER: &str = "with a log, a second one goes to a person, whatever its arguments";
+
 /// What `curbi init` is told besides the request.
 #[derive(Debug, Clone)]
 pub struct Choices {
@@ -178,25 +190,15 @@ impl Starter {
     fn write_decision(&self, id: &str, question: &Question, f: &mut Formatter<'_>) -> fmt::Result {
         let (provider, model) = (yaml(self.provider.as_str()), yaml(&self.model));
         let operation = yaml(&self.choices.operation);
-        writeln!(f, "  {}:\n    allowed: {}", yaml(id), yaml(Each(question.options())))?;
-        writeln!(
-            f,
-            "    act_at: 1 # the least probability to act on; curbi calibrate --write sets it"
-        )?;
+        let (name, allowed) = (yaml(id), yaml(Each(question.options())));
+        writeln!(f, "  {name}:\n    allowed: {allowed}\n    act_at: 1 # {ACT_AT}")?;
         if alias_stem(&self.model).is_some() {
-            writeln!(
-                f,
-                "    # This name moves from one release to the next. Calibrating adds the one that answered."
-            )?;
+            writeln!(f, "    # {ALIAS}")?;
         }
         writeln!(f, "    pin: [{{provider: {provider}, model: {model}}}]")?;
         let mut options = self.permitting(id).peekable();
         if options.peek().is_none() {
-            writeln!(
-                f,
-                "    # The option that permits the operation. For a veto, such as \"is it fraud?\", that is \"false\"."
-            )?;
-            return writeln!(f, "    # operations: {{OPTION: {operation}}}");
+            return writeln!(f, "    # {OPTION}\n    # operations: {{OPTION: {operation}}}");
         }
         let mapped = options.map(|option| format!("{}: {operation}", yaml(option)));
         writeln!(f, "    operations: {{{}}} # the answers that permit it", separated(mapped, ", "))
@@ -210,16 +212,10 @@ impl Starter {
         }
         let name = self.subject.as_deref().unwrap_or("id");
         let place = yaml(format!("/state/{}", name.replace('~', "~0").replace('/', "~1")));
-        writeln!(
-            f,
-            "\n# What guards each operation, said a second time so that one slip cannot remove a guard."
-        )?;
-        writeln!(f, "{off}gate:\n{off}  {}:", yaml(&self.choices.operation))?;
+        writeln!(f, "\n# {GATE}\n{off}gate:\n{off}  {}:", yaml(&self.choices.operation))?;
         writeln!(f, "{off}    requires: {}", yaml(Each(&guards)))?;
-        writeln!(
-            f,
-            "{off}    subject_at: {place} # where a request holds the subject, with the arguments beside it"
-        )?;
+        writeln!(f, "{off}    subject_at: {place} # {SUBJECT_AT}")?;
+        writeln!(f, "{off}    once_per: subject # {ONCE_PER}")?;
         let limits: Vec<_> =
             self.numbers.iter().map(|(name, number)| format!("{}: {number}", yaml(name))).collect();
         let limits = if limits.is_empty() { "cents: 50000".into() } else { limits.join(", ") };
@@ -229,10 +225,7 @@ impl Starter {
 
 impl Display for Starter {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "# What the model is asked. An answer to any other wording is held.\nquestions:"
-        )?;
+        writeln!(f, "# {QUESTIONS}\nquestions:")?;
         for (id, question) in &self.questions {
             writeln!(f, "  {}:", yaml(id))?;
             for (key, value) in question.root().members().filter(|(key, _)| *key != "name") {
