@@ -74,11 +74,13 @@ impl Search<'_> {
         let plain = || first_word(value.text).split([',', ';', '&', '}', ')']).next();
         let is_secret =
             || secrecy >= Secrecy::Secret || plain().is_some_and(|it| secrecy.hides(it));
+        // A here-document goes on below the value in which it opens.
+        let overhang = if value.text.starts_with("<<") { REACH } else { 0 };
         if let Some(inside) = value.quoted() {
             if secrecy > Secrecy::Ambiguous || secrecy.hides(&value.text[inside.clone()]) {
                 self.hide_in(value.text, inside);
             }
-        } else if self.text.len() - value.text.len() < self.hidden_to {
+        } else if self.text.len() - value.text.len() + overhang < self.hidden_to {
             // It ends with the value that it is part of. Reading that again would be quadratic.
         } else if is_secret() && !is_keyword(value) {
             let layout = if secrecy == Secrecy::Ambiguous { Layout::Word } else { value.layout };
