@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
+from enum import Enum
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,6 +19,12 @@ from ._verdict import Verdict
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+class _Absent(Enum):
+    """No `log` was passed. `None`, as from a variable that is not set, must not mean that."""
+
+    LOG = "no log"
+
+
 class Gate:
     """Decides whether an action may go ahead, under one policy. Load it once, and share it.
 
@@ -29,15 +36,17 @@ class Gate:
         self,
         policy: dict[str, Any] | PathLike[str],
         *,
-        log: str | PathLike[str] | Log | None = None,
+        log: str | PathLike[str] | Log | _Absent = _Absent.LOG,
     ) -> None:
-        self._log = log if log is None or isinstance(log, Log) else Log(log, create=True)
+        self._log: Log | None = None
+        if log is not _Absent.LOG:
+            self._log = log if isinstance(log, Log) else Log(log, create=True)
         self._native = _native.Gate(policy, self._log._native if self._log else None)
         self._waiting = Waiting()
 
     @classmethod
     def from_file(
-        cls, path: str | PathLike[str], *, log: str | PathLike[str] | Log | None = None
+        cls, path: str | PathLike[str], *, log: str | PathLike[str] | Log | _Absent = _Absent.LOG
     ) -> "Gate":
         """Loads a policy in JSON or YAML."""
         return cls(Path(path), log=log)

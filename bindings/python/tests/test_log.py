@@ -128,3 +128,9 @@ def test_a_log_that_cannot_be_used_permits_nothing(gate: Gate, path: Path) -> No
         gate.authorize(**action())
     with pytest.raises(LogError):
         asyncio.run(gate.authorize_async(**action()))
+
+
+def test_an_unset_variable_does_not_mean_no_log() -> None:
+    unset: Any = None
+    with pytest.raises(InputError, match="log"):
+        Gate(policy(), log=unset)
