@@ -48,6 +48,17 @@ pub enum LogError {
         /// What is wrong with the line.
         cause: FaultKind,
     },
+    /// The log was deleted or moved, and its index is still there.
+    #[error(
+        "{}: is gone, so what it permitted could be permitted again; put it back, or to start a new log, remove {} too",
+        Printable(log.display()), Printable(index.display())
+    )]
+    Gone {
+        /// The log.
+        log: PathBuf,
+        /// Its index.
+        index: PathBuf,
+    },
     /// A file is in the way of an archive or a key.
     #[error("{}: already exists, and is never overwritten; choose another name", Printable(.0.display()))]
     Exists(PathBuf),

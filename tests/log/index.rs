@@ -136,8 +136,8 @@ fn nothing_is_permitted_while_the_index_shows_that_the_log_has_lost_lines() {
     };
     let lines = desk.lines("log");
     let (older, all) = (lines[..10].concat(), lines.concat());
-    // Without the last approval, without many permits, and as a copy that broke off.
-    for restored in [&lines[..lines.len() - 1].concat(), &older, &all[..all.len() / 2]] {
+    // Without the last approval, without many permits, as a copy that broke off, and emptied.
+    for restored in [&lines[..lines.len() - 1].concat(), &older, &all[..all.len() / 2], ""] {
         assert_holds(restored);
     }
     desk.write("log", &all);
@@ -148,6 +148,18 @@ fn nothing_is_permitted_while_the_index_shows_that_the_log_has_lost_lines() {
     desk.write("log", older);
     desk.curbi("log index log").success();
     assert_eq!(members(&desk.append(&["A-0", "A-79"].map(sure)), "permitted"), [false, true]);
+}
+
+#[test]
+fn a_log_that_is_gone_starts_anew_only_without_its_index() {
+    let desk = Desk::new();
+    desk.append(&[sure("A-1")]);
+    fs::remove_file(desk.path("log")).unwrap();
+    let run = feed(desk.command(STREAM), to_lines(&[sure("A-1")])).code(2).stdout("");
+    assert_has(&stderr(&run), "is gone");
+
+    fs::remove_file(desk.path("log.index")).unwrap();
+    assert_eq!(members(&desk.append(&[sure("A-1")]), "permitted"), [true]);
 }
 
 #[test]

@@ -115,8 +115,8 @@ impl Index {
         let has_lost = |seen: &Mark| {
             if log.was_torn { missing > 1 } else { missing > 0 || seen.at > end.cast_signed() }
         };
-        // An empty file starts a new log.
-        if end > 0 && files.get(&key_of(log)?).is_some_and(has_lost) {
+        // An empty file has nothing to be known by.
+        if files.get(&key_of(log)?).is_some_and(has_lost) || (end == 0 && missing > 0) {
             return Err(IndexError::Refused(format!(
                 "the log has lost lines that it once had, up to entry {furthest}, as after a restore, \
                  so what they permitted could be permitted again; put the later file back, or accept \
@@ -232,7 +232,7 @@ fn key_of(log: &Locked<'_>) -> Result<Key, LogError> {
     Ok([FILES].into_iter().chain(*log.identity()?.as_bytes()).collect())
 }
 
-fn path_of(log: &Path) -> PathBuf {
+pub(super) fn path_of(log: &Path) -> PathBuf {
     with_suffix(log, ".index")
 }
 

@@ -12,6 +12,7 @@ use same_file::Handle;
 
 use super::archives::Start;
 use super::disk::{private, sync_folder, torn_from, with_suffix};
+use super::index;
 use crate::json::Digest;
 use crate::log::chain::{Kind, Link, MAGIC, SEAL_BYTES, ends_at};
 use crate::log::{Head, LogError, MAX_ENTRY_BYTES, Source};
@@ -244,6 +245,11 @@ fn for_writing() -> OpenOptions {
 }
 
 pub(super) fn create(path: &Path) -> Result<File, LogError> {
+    // An index is made after its log, so it is looked for first.
+    let index = index::path_of(path);
+    if index.exists() && !path.exists() {
+        return Err(LogError::Gone { log: path.into(), index });
+    }
     let failed = LogError::io("open", path);
     let file = for_writing().open(path).map_err(failed)?;
     let is_file = file.metadata().map_err(failed)?.is_file();
