@@ -60,7 +60,7 @@ fn the_model_labelled_cases_pass() {
 fn the_model_labelled_samples_lose_their_secrets_and_keep_the_rest() {
     let lines = include_str!("redaction_cases/samples.txt").lines();
     let samples: Vec<_> = lines.filter(|it| !it.is_empty() && !it.starts_with("## ")).collect();
-    assert_eq!(samples.len(), 570);
+    assert_eq!(samples.len(), 571);
     let redactor = Redactor::new();
     for sample in samples {
         let sample = sample.replace('⏎', "\n").replace('⇥', "\t").replace('␛', "\x1b");

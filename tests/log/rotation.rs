@@ -130,6 +130,7 @@ fn logs_are_private_unless_their_owner_shares_them() {
     desk.curbi("log rotate log fourth").success();
     assert_eq!(desk.mode("log"), 0o640);
 
+    fs::remove_file(desk.path("log.index")).unwrap();
     desk.write("log", "");
     desk.append(&[sure("A-0")]);
     assert_eq!(desk.mode("log"), 0o600);
