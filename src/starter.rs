@@ -26,8 +26,7 @@ const QUESTIONS: &str = "What the model is asked. An answer to any other wording
 const ACT_AT: &str = "the least probability to act on; curbi calibrate --write sets it";
 const ALIAS: &str =
     "This name moves from one release to the next. Calibrating adds the one that answered.";
-const OPTION: &str =
-    "The option that permits the operation. For a veto, such as \"is it fraud?\", that is \"false\".";
+const OPTION: &str = "The option that permits the operation. For a veto, such as \"is it fraud?\", that is \"false\".";
 const GATE: &str =
     "What guards each operation, said a second time so that one slip cannot remove a guard.";
 const SUBJECT_AT: &str = "where a request holds the subject, with the arguments beside it";

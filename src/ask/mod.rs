@@ -11,3 +11,6 @@ pub use own_model::AnswerError;
 pub(crate) use own_model::response;
 pub use question::{Question, QuestionError};
 pub use request::Request;
+
+/// What a policy has in place of a question that the host words anew for each case.
+pub(crate) const VARIES: &str = "varies";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use time::OffsetDateTime;
 
 use super::{Error, Sample};
-use crate::ask::Question;
+use crate::ask::{Question, VARIES};
 use crate::data;
 use crate::gate::certificate::{Certificate, Covers, abbreviated};
 use crate::policy::{self, Decision, Policy};
@@ -34,7 +34,7 @@ impl Standing {
         let decision = policy.decision(id)?.clone();
 
         let entry = root.get("questions").and_then(|questions| questions.get(id));
-        let question = entry.filter(|entry| entry.as_str() != Some("varies")).map(Question::read);
+        let question = entry.filter(|entry| entry.as_str() != Some(VARIES)).map(Question::read);
         let question =
             question.transpose().map_err(|cause| Error::Wording { question: id.into(), cause })?;
         let calibration = root.get("decisions").and_then(|all| all.get(id)?.get("calibration"));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use curbi_decisions::calibrate::{Sample, Samples, Target};
-use curbi_decisions::data::{Column, Source, check_output};
+use curbi_decisions::data::{Column, check_output};
 use curbi_decisions::log::{self, History};
 use curbi_decisions::{PolicyFile, Printable, Timestamp, compile_decision_policy, html};
 use time::OffsetDateTime;
@@ -75,14 +75,7 @@ pub fn run(args: &Args) -> Result<Status> {
         Some(path) => Some((path, Some(calibration.write(path, now)?))),
         None => None,
     };
-    terminal::print(|out| {
-        let text =
-            if args.json { serde_json::to_string(&calibration)? } else { calibration.to_string() };
-        writeln!(out, "{text}")
-    })?;
-    if args.json {
-        calibration.leading().notes().iter().map(Printable).for_each(terminal::note);
-    }
+    terminal::print_noting(&calibration, &calibration.leading().notes(), args.json)?;
     if let Some((path, lints)) = written {
         let file = Printable(path.display());
         let done = if lints.is_some() { "wrote act_at and calibration" } else { "not changed" };
@@ -103,8 +96,7 @@ fn read(args: &Args, now: OffsetDateTime) -> Result<Samples> {
         let history = history(&args.data, &args.archive)?;
         return Ok(Samples::read_log(&history, &policy, &question, now)?);
     }
-    let data =
-        Source::new(&args.data, terminal::open(&args.data)?).with_columns(args.columns.clone());
+    let data = terminal::source(&args.data)?.with_columns(args.columns.clone());
     Ok(Samples::from(match &policy {
         Some(policy) => Sample::read_for_file(data, policy, &question(args, policy)?)?,
         None => Sample::read(data)?,

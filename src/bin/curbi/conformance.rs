@@ -22,6 +22,6 @@ pub fn run(args: &Args) -> Result<Status> {
         let replayed = conformance::replay(&terminal::read(path, MAX_FILE_BYTES)?);
         report.merge(replayed.with_context(|| format!("{} is not a vector file", path.display()))?);
     }
-    terminal::print(|out| writeln!(out, "{report}"))?;
+    terminal::print_line(&report)?;
     Ok(Status::yes_if(report.is_pass()))
 }

@@ -69,6 +69,6 @@ pub fn run(args: Args) -> Result<Status> {
     let Command::Outcome { reference, outcome, notes, connection } = args.command;
     let resolver = Resolver::new(connection.settings())?;
     let reply = resolver.report_outcome(&reference, outcome, notes.as_deref())?;
-    terminal::print(|out| writeln!(out, "{reply}"))?;
+    terminal::print_line(reply)?;
     Ok(Status::Yes)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use curbi_decisions::data::check_output;
 use curbi_decisions::log::Log;
 use curbi_decisions::monitor::Monitor;
-use curbi_decisions::{Printable, Timestamp, html};
+use curbi_decisions::{Timestamp, html};
 use time::OffsetDateTime;
 
 use crate::calibrate::history;
@@ -55,12 +55,6 @@ pub fn run(args: &Args) -> Result<Status> {
     if let Some(path) = &args.html {
         html::monitor(&monitor).save(path)?;
     }
-    terminal::print(|out| {
-        let text = if args.json { serde_json::to_string(&monitor)? } else { monitor.to_string() };
-        writeln!(out, "{text}")
-    })?;
-    if args.json {
-        monitor.notes().iter().map(Printable).for_each(terminal::note);
-    }
+    terminal::print_noting(&monitor, &monitor.notes(), args.json)?;
     Ok(Status::yes_if(!monitor.has_alarm()))
 }

@@ -8,10 +8,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use curbi_decisions::data::Source;
 pub use curbi_decisions::decoded;
 use curbi_decisions::log::{LogError, name_of};
 use curbi_decisions::{PolicyFile, Printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
 
 /// How a command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +47,11 @@ pub fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     Ok(Box::new(file))
 }
 
+/// The same for a file of data.
+pub fn source(path: &Path) -> Result<Source> {
+    Ok(Source::new(path, open(path)?))
+}
+
 /// Reads a file, but no more of it than shows that it is over `limit`.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -66,6 +73,18 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
+}
+
+/// The same for a result of one line, or of several without a last line feed.
+pub fn print_line(result: impl Display) -> Result<()> {
+    print(|out| writeln!(out, "{result}"))
+}
+
+/// Prints a result as text, or as JSON. The JSON lacks its `notes`, so those go to standard error.
+pub fn print_noting(result: impl Display + Serialize, notes: &[String], json: bool) -> Result<()> {
+    print_line(if json { serde_json::to_string(&result)? } else { result.to_string() })?;
+    notes.iter().filter(|_| json).map(Printable).for_each(note);
+    Ok(())
 }
 
 /// Writes a message to standard error, with control characters escaped line by line.

@@ -20,7 +20,7 @@ impl Covers {
     /// `wording` is `None` for a question that the policy does not word.
     pub(crate) fn new(decision: &Decision, wording: Option<Digest>) -> Self {
         Self {
-            question: wording.map_or_else(|| "varies".to_owned(), abbreviated),
+            question: wording.map_or_else(|| crate::ask::VARIES.to_owned(), abbreviated),
             allowed: digest_of_set(decision.allowed.iter().map(|option| [option.as_str()])),
             min_margin: decision.min_margin,
             operations: digest_of_set(decision.operations.iter().map(|(a, b)| [a.as_str(), b])),

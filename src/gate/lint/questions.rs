@@ -4,13 +4,10 @@ use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
 use super::Lints;
-use crate::ask::Question;
+use crate::ask::{Question, VARIES};
 use crate::json::{Json, Value};
 use crate::normalize::Dialect;
 use crate::policy::{Decision, Policy};
-
-/// The word for a question that the host words anew for each case.
-const VARIES: &str = "varies";
 
 /// The questions that the policy words, by id.
 pub(super) fn read(

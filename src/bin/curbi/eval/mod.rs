@@ -13,9 +13,9 @@ mod validate;
 use std::path::Path;
 
 use anyhow::Result;
-use curbi_decisions::eval::{Contract, Mode, Report, Source};
+use curbi_decisions::eval::{Contract, Mode, Report};
 
-use crate::terminal::{self, Status};
+use crate::terminal::{Status, source};
 
 /// Measure a decision model: on labelled cases, under fuzzing, against a baseline, in production
 #[derive(clap::Args)]
@@ -61,10 +61,6 @@ pub fn run(args: Args) -> Result<Status> {
         Command::Check(args) => check::run(&args),
         Command::Run(args) => run::run(&args),
     }
-}
-
-fn source(path: &Path) -> Result<Source> {
-    Ok(Source::new(path, terminal::open(path)?))
 }
 
 fn read_contract(path: &Path) -> Result<Contract> {

@@ -47,6 +47,6 @@ pub fn run(args: &Args) -> Result<Status> {
     let backend = args.backend.open(&contract, None)?;
     let (asked, skip_healthcheck) = ((&*args.id, &input), args.health.no_healthcheck);
     let routed = eval::run(&contract, &backend, asked, skip_healthcheck, args.format.into())?;
-    terminal::print(|out| writeln!(out, "{routed}"))?;
+    terminal::print_line(routed)?;
     Ok(Status::Yes)
 }

@@ -25,6 +25,6 @@ pub fn run(args: Args) -> Result<Status> {
     let contract = args.policy.apply(read_contract(&args.contract)?, None)?;
     let dataset = args.dataset.read(&contract)?.map(|(dataset, _)| dataset);
     let validated = eval::validate(&contract, dataset.as_ref())?;
-    terminal::print(|out| writeln!(out, "{validated}"))?;
+    terminal::print_line(validated)?;
     Ok(Status::Yes)
 }

@@ -30,6 +30,6 @@ pub fn run(args: &Args) -> Result<Status> {
     let key = read_small(&args.key, PrivateKey::from_pem)?;
     let verified = args.log.reader(true)?.verify()?;
     let checkpoint = Checkpoint::sign(&verified, &key, OffsetDateTime::now_utc());
-    terminal::print(|out| writeln!(out, "{}", checkpoint.to_json()))?;
+    terminal::print_line(checkpoint.to_json())?;
     Ok(Status::Yes)
 }

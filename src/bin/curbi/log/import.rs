@@ -31,5 +31,5 @@ pub fn run(args: &Args) -> Result<Status> {
     let missing =
         if args.without_archives { MissingArchives::Forget } else { MissingArchives::Refuse };
     let imported = args.log.reader(true)?.import(&args.url, missing)?;
-    terminal::print(|out| writeln!(out, "{imported}")).map(|()| Status::Yes)
+    terminal::print_line(imported).map(|()| Status::Yes)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use curbi_decisions::data::{Column, Source};
+use curbi_decisions::data::Column;
 
 use crate::terminal::{self, Status};
 
@@ -31,11 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let sheet =
-        Source::new(&args.sheet, terminal::open(&args.sheet)?).with_columns(args.columns.clone());
+    let sheet = terminal::source(&args.sheet)?.with_columns(args.columns.clone());
     let stored = super::open_existing(&args.log)?.label_from(sheet, &args.archive)?;
-    terminal::print(|out| {
-        writeln!(out, "stored {stored} label{}", if stored == 1 { "" } else { "s" })
-    })?;
+    terminal::print_line(format!("stored {stored} label{}", if stored == 1 { "" } else { "s" }))?;
     Ok(Status::Yes)
 }

@@ -136,8 +136,7 @@ where
 
 /// Prints a result as JSON or as text.
 fn print<T: Display>(result: &T, to_json: fn(&T) -> String, as_json: bool) -> Result<()> {
-    let text = if as_json { to_json(result) } else { result.to_string() };
-    terminal::print(|out| writeln!(out, "{text}"))
+    terminal::print_line(if as_json { to_json(result) } else { result.to_string() })
 }
 
 /// Prints the items that come before the first error, and returns whether there were any.
@@ -156,7 +155,7 @@ fn print_fault(as_json: bool) -> impl Fn(Error) -> Result<Status> {
     move |error| {
         let Some(LogError::Fault(fault)) = error.downcast_ref() else { return Err(error) };
         let text = if as_json { fault.to_json() } else { format!("FAILED: {fault}") };
-        terminal::print(|out| writeln!(out, "{text}")).map(|()| Status::No)
+        terminal::print_line(text).map(|()| Status::No)
     }
 }
 

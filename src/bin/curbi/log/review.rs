@@ -57,11 +57,11 @@ pub fn run(args: &Args) -> Result<Status> {
     match record(&log, args, arguments.as_ref().map_or("{}", |json| json.get())) {
         Ok(told) => {
             // It is recorded, and the status must say so even if nothing can be printed.
-            let _ = terminal::print(|out| writeln!(out, "{}", Printable(told)));
+            let _ = terminal::print_line(Printable(told));
             Ok(Status::Yes)
         }
         Err(LogError::Refused(refusal)) => {
-            terminal::print(|out| writeln!(out, "REFUSED: {refusal}"))?;
+            terminal::print_line(format!("REFUSED: {refusal}"))?;
             Ok(Status::No)
         }
         Err(error) => Err(error.into()),

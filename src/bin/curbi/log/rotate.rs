@@ -26,8 +26,6 @@ pub fn run(Args { file, archive }: &Args) -> Result<Status> {
     }
     let (file, archive) = (Printable(file.display()), Printable(archive.display()));
     let last = rotation.head.entries();
-    terminal::print(|out| {
-        writeln!(out, "{archive} ends at entry {last}; {file} carries the chain on")
-    })?;
+    terminal::print_line(format!("{archive} ends at entry {last}; {file} carries the chain on"))?;
     Ok(Status::Yes)
 }

@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<Status> {
     print(&verified, Verified::to_json, args.json)?;
     if let Some((checkpoint, _)) = signed.filter(|_| !args.json) {
         let (signed_at, last) = (checkpoint.signed_at(), checkpoint.head().entries());
-        terminal::print(|out| writeln!(out, "signed up to entry {last}, at {signed_at}"))?;
+        terminal::print_line(format!("signed up to entry {last}, at {signed_at}"))?;
     }
     Ok(Status::Yes)
 }
