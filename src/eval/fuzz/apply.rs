@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::step::{Place, Step};
 use crate::eval::backend::model::Shown;
@@ -122,8 +123,8 @@ pub(crate) fn sentence_starts(text: &str) -> impl Iterator<Item = usize> {
 
 /// The steps are in the order of their places.
 fn insert(text: &str, steps: &[Step]) -> String {
-    let starts: Vec<usize> = sentence_starts(text).collect();
-    let (mut pieces, mut copied) = (Vec::new(), 0);
+    let starts: SmallVec<[usize; 16]> = sentence_starts(text).collect();
+    let (mut pieces, mut copied) = (Vec::with_capacity(3 * steps.len() + 1), 0);
     for step in steps {
         let Step::Insert { at, text: fragment } = step else { continue };
         let start = starts.get(*at).copied();
@@ -139,7 +140,7 @@ fn insert(text: &str, steps: &[Step]) -> String {
 /// The steps are in the order of their places.
 fn respace(text: &str, steps: &[Step]) -> String {
     let runs: Vec<_> = space_runs(text).collect();
-    let (mut pieces, mut copied) = (Vec::new(), 0);
+    let (mut pieces, mut copied) = (Vec::with_capacity(2 * steps.len() + 1), 0);
     for step in steps {
         let Step::Space { at, ws } = step else { continue };
         let replaced = match *at {

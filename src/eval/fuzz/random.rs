@@ -12,7 +12,9 @@ pub(super) struct Random {
 
 impl Random {
     pub(super) fn new(seed: u64, property: PropertyName, case_id: &str) -> Self {
-        let key = Sha256::digest(format!("{seed}\x1f{property}\x1f{case_id}")).into();
+        let mut digits = itoa::Buffer::new();
+        let parts = [digits.format(seed), "\x1f", property.as_str(), "\x1f", case_id];
+        let key = parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into();
         Self { key, counter: 0 }
     }
 
