@@ -24,6 +24,12 @@ static LOG: LazyLock<(TempDir, Log)> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for name in ["sheet.csv", "sheet.jsonl"] {
-        let _ = LOG.1.label_from(data::Source::new(name, Cursor::new(input.to_vec())), &[]);
+        let sheet = data::Source::new(name, Cursor::new(input.to_vec()));
+        if let Err(error) = LOG.1.label_from(sheet, &[]) {
+            assert!(
+                !error.to_string().contains(['\x1b', '\r']),
+                "{error:?} could steer a terminal"
+            );
+        }
     }
 });
