@@ -84,7 +84,7 @@ fn report_stream(folder: &Path) {
                 .success()
         );
     };
-    let new_log = || drop(File::create(&log).unwrap());
+    let new_log = || drop([&log, &log.with_extension("index")].map(fs::remove_file));
     let [unlogged, _, logged] =
         least(5, [&|| stream(&[]), &new_log, &|| stream(&["--log".as_ref(), &log])]);
     println!(
