@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<Status> {
         Some(path) => Some((path, Some(calibration.write(path, now)?))),
         None => None,
     };
-    terminal::print_noting(&calibration, &calibration.leading().notes(), args.json)?;
+    terminal::print_noting(&calibration, || calibration.leading().notes(), args.json)?;
     if let Some((path, lints)) = written {
         let file = Printable(path.display());
         let done = if lints.is_some() { "wrote act_at and calibration" } else { "not changed" };

@@ -55,6 +55,6 @@ pub fn run(args: &Args) -> Result<Status> {
     if let Some(path) = &args.html {
         html::monitor(&monitor).save(path)?;
     }
-    terminal::print_noting(&monitor, &monitor.notes(), args.json)?;
+    terminal::print_noting(&monitor, || monitor.notes(), args.json)?;
     Ok(Status::yes_if(!monitor.has_alarm()))
 }

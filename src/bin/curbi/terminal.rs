@@ -80,10 +80,16 @@ pub fn print_line(result: impl Display) -> Result<()> {
     print(|out| writeln!(out, "{result}"))
 }
 
-/// Prints a result as text, or as JSON. The JSON lacks its `notes`, so those go to standard error.
-pub fn print_noting(result: impl Display + Serialize, notes: &[String], json: bool) -> Result<()> {
+/// Prints a result as text, or as JSON. The text has its `notes`; beside JSON they go to standard error.
+pub fn print_noting(
+    result: impl Display + Serialize,
+    notes: impl FnOnce() -> Vec<String>,
+    json: bool,
+) -> Result<()> {
     print_line(if json { serde_json::to_string(&result)? } else { result.to_string() })?;
-    notes.iter().filter(|_| json).map(Printable).for_each(note);
+    if json {
+        notes().iter().map(Printable).for_each(note);
+    }
     Ok(())
 }
 
