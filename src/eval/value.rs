@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use super::decguard::json_text;
 use super::json;
 use crate::data::{Cell, Content};
-use crate::json::{AsWritten, Document, Json, Value, Writer, Written};
+use crate::json::{AsWritten, Document, Json, Listed, Value, Writer, Written};
 use crate::text::{did_you_mean, nearest};
 
 const NO_OBJECT: &str = "expected an object";
@@ -72,7 +72,7 @@ impl Object {
             };
             (cell.name, Written(write))
         });
-        Ok(Self::written(&Written(|out| out.listed_object(members.clone()))))
+        Ok(Self::written(&Listed(members)))
     }
 
     fn members(&self) -> Option<BTreeMap<CompactString, &RawValue>> {

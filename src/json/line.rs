@@ -25,7 +25,7 @@ pub(crate) fn write_line(value: &impl Json, out: &mut Vec<u8>) {
 }
 
 /// The same as text, without the line feed.
-#[cfg(feature = "flow")]
+#[cfg(any(feature = "flow", feature = "log"))]
 pub(crate) fn to_line(value: &impl Json) -> String {
     let mut line = Vec::new();
     write_line(value, &mut line);

@@ -34,7 +34,7 @@ pub use digest::{Digest, InvalidDigest};
 pub(crate) use document::Document;
 pub use error::{JsonError, JsonErrorKind};
 pub(crate) use exact::{AsWritten, Exact, Lookup};
-#[cfg(feature = "flow")]
+#[cfg(any(feature = "flow", feature = "log"))]
 pub(crate) use line::to_line;
 pub(crate) use line::write_line;
 pub(crate) use members::{IfSome, members, object, sorted_positions};

@@ -5,11 +5,12 @@ use base64::prelude::BASE64_STANDARD;
 use ed25519_dalek::{Signature, Signer};
 use time::OffsetDateTime;
 
-use super::line::{count, one_line};
+use super::line::count;
 use super::{FaultKind, Head, LogError, PrivateKey, PublicKey, Reader, Verified};
 use crate::gate::Timestamp;
 use crate::json::{
-    FromJson, Json, ReadError, Stored, Value, Writer, members, serde_through_json, without_bom,
+    FromJson, Json, ReadError, Stored, Value, Writer, members, serde_through_json, to_line,
+    without_bom,
 };
 
 /// A log's length and head, signed. Keep it where the log's writers cannot reach it.
@@ -58,7 +59,7 @@ impl Checkpoint {
 
     /// One line of JSON.
     pub fn to_json(&self) -> String {
-        one_line(self)
+        to_line(self)
     }
 
     /// Reads a checkpoint back, however its JSON is laid out. The signature is checked when it is used.

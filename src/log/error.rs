@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::line::{object, one_line};
 use super::{BadLabel, MAX_ENTRY_BYTES, Refusal, entries, name_of};
 use crate::gate::ActionError;
-use crate::json::ReadError;
+use crate::json::{ReadError, object, to_line};
 use crate::text::Printable;
 
 /// A log that cannot be written or read. `Display` names the file, the cause and the next step.
@@ -294,12 +293,12 @@ impl Fault {
 
     /// `{"ok": false, "file", "line", "error"}`.
     pub fn to_json(&self) -> String {
-        one_line(&object!({
+        to_line(&object! {
             "ok": false,
             "file": self.file().map(|file| file.display().to_string()),
             "line": self.line(),
             "error": self.kind.to_string(),
-        }))
+        })
     }
 }
 

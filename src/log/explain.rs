@@ -5,11 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use super::archive::Forgetting;
 use super::chain::Kind;
 use super::entry::GuardSummary;
-use super::line::{object, one_line, shown};
+use super::line::shown;
 use super::withdrawal::Withdrawal;
 use super::{Draw, Entry, HoldReason, Label, Review, counted};
 use crate::gate::StoredResolution;
-use crate::json::{Document, Each, ReadError, Verbatim};
+use crate::json::{Document, Each, ReadError, Verbatim, object, to_line};
 use crate::record::Record;
 use crate::route::Rounded;
 use crate::text::{Printable, separated};
@@ -77,7 +77,7 @@ impl Entry {
     /// What a reviewer needs, as one line of JSON: `{"entry", "now", "operation", "subject",
     /// "arguments", "next", "reasons", "earlier_permit", "earlier_rejection", "explanation"}`.
     pub fn to_summary_json(&self) -> String {
-        one_line(&object!({
+        to_line(&object! {
             "entry": self.number(),
             "now": self.now.as_str(),
             "operation": self.operation(),
@@ -88,7 +88,7 @@ impl Entry {
             "earlier_permit": self.earlier_permit(),
             "earlier_rejection": self.earlier_rejection(),
             "explanation": Printable(fmt::from_fn(|f| self.explain_why(f))).to_string(),
-        }))
+        })
     }
 }
 

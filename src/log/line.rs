@@ -5,37 +5,22 @@ use time::OffsetDateTime;
 
 use super::MAX_ENTRY_BYTES;
 use crate::gate::Timestamp;
-use crate::json::{Document, Json, ReadError, Stored, Value, Verbatim, Wanted, write_line};
-
-/// A JSON object with these members.
-macro_rules! object {
-    ($members:tt) => {
-        $crate::json::Written(move |out| $crate::json::members!(out, $members))
-    };
-}
+use crate::json::{Document, ReadError, Stored, Value, Verbatim, Wanted, to_line};
 
 /// A line of this kind, in the format that this release writes. These members follow its time.
 macro_rules! new_line {
     ($kind:ident, { $($members:tt)+ }) => {
-        $crate::log::line::object!({
+        $crate::json::object! {
             "curbi_log": 2.0,
             "kind": $crate::log::chain::Kind::$kind,
             "logged_at": $crate::gate::Timestamp::from(time::OffsetDateTime::now_utc()).as_str(),
             $($members)+
-        })
+        }
     };
 }
-pub(super) use {new_line, object};
+pub(super) use new_line;
 
-/// JSON on one line that is safe to print, without a line feed.
-pub(super) fn one_line(value: &impl Json) -> String {
-    let mut line = Vec::new();
-    write_line(value, &mut line);
-    line.pop();
-    String::from_utf8(line).unwrap_or_default()
-}
-
-/// The same for a report, with `ok` before its own members.
+/// A report as one line of JSON, with `ok` before its own members.
 pub(super) fn report_line(ok: bool, report: impl Serialize) -> String {
     #[derive(Serialize)]
     struct Report<T> {
@@ -43,7 +28,7 @@ pub(super) fn report_line(ok: bool, report: impl Serialize) -> String {
         #[serde(flatten)]
         report: T,
     }
-    one_line(&Verbatim(&serde_json::to_string(&Report { ok, report }).unwrap_or_default()))
+    to_line(&Verbatim(&serde_json::to_string(&Report { ok, report }).unwrap_or_default()))
 }
 
 /// Reads a line that has no other document inside it.

@@ -5,10 +5,10 @@ use std::io::Write;
 use super::LogError;
 use super::chain::Draft;
 use super::ledger::NewVerdict;
-use super::line::{new_line, object, one_line};
+use super::line::new_line;
 use super::same::Deed;
 use crate::gate::{Next, Objections, OverLimit, Resolution, Ruling, Timestamp};
-use crate::json::{Digest, Each, IfSome, Verbatim};
+use crate::json::{Digest, Each, IfSome, Verbatim, object, to_line};
 
 impl NewVerdict {
     pub(super) fn of(ruling: &Ruling) -> Result<Self, LogError> {
@@ -47,7 +47,7 @@ impl NewVerdict {
             let _ = write!(closing, r#","earlier_rejection":{entry}"#);
         }
         if let Some(question) = &objections.withdrawn {
-            let _ = write!(closing, r#","withdrawn":{}"#, one_line(question));
+            let _ = write!(closing, r#","withdrawn":{}"#, to_line(question));
         }
     }
 }
@@ -56,17 +56,17 @@ impl NewVerdict {
 /// keys of the host's choosing follows the `decisions`, so that a line can be skimmed.
 fn draft(ruling: &Ruling, now: &str, arguments: Digest, repeat: Option<Digest>) -> Draft {
     let unusable = ruling.unusable().iter().map(|exchange| {
-        object!({ "cut_short": exchange.is_cut_short(), "asked": exchange.asked.as_ref().map(Each) })
+        object! { "cut_short": exchange.is_cut_short(), "asked": exchange.asked.as_ref().map(Each) }
     });
     let over_limit = ruling.over_limit().iter().map(OverLimit::argument);
     let inputs = ruling.guards().iter().map(|ruled| {
-        object!({
+        object! {
             "question": ruled.question(),
             "question_digest": ruled.question_digest(),
             "operations": Each(ruled.guard.operations.iter()),
             "decision": Verbatim(&ruled.guard.decision.compiled),
             "records": Each(ruled.records()),
-        })
+        }
     });
     let line = new_line!(Verdict, {
         "now": now,

@@ -10,10 +10,10 @@ use time::OffsetDateTime;
 
 use super::chain::{Kind, Link};
 use super::explain::explain_other;
-use super::line::{instant, object, one_line, read_members, shown};
+use super::line::{instant, read_members, shown};
 use super::{Entry, HoldReason, LogError, Reader, Review, entries};
 use crate::gate::Next;
-use crate::json::{Json, Writer};
+use crate::json::{Json, Writer, object, to_line};
 use crate::route::Outcome;
 use crate::text::Printable;
 use crate::word::UnknownWord;
@@ -126,7 +126,7 @@ impl Filter {
     /// A string has one spelling in a log, so a line without it need not be parsed.
     fn may_match(&self) -> impl Fn(Link, &[u8]) -> bool + use<> {
         let spellings: Vec<_> = (self.subject.iter().chain(&self.operation))
-            .map(|text| Finder::new(&one_line(text)).into_owned())
+            .map(|text| Finder::new(&to_line(text)).into_owned())
             .collect();
         move |_, line| spellings.iter().all(|text| text.find(line).is_some())
     }
@@ -215,7 +215,7 @@ impl Counts {
     /// `{"entries", "permitted", "held", "resolutions", "approved", "rejected", "next", "operations", "reasons"}`.
     pub fn to_json(&self) -> String {
         let [next, operations, reasons] = self.tables();
-        one_line(&object!({
+        to_line(&object! {
             "entries": self.entries,
             "permitted": self.permitted(),
             "held": self.entries - self.permitted(),
@@ -225,7 +225,7 @@ impl Counts {
             "next": next,
             "operations": operations,
             "reasons": reasons,
-        }))
+        })
     }
 
     fn tables(&self) -> [Table<'_>; 3] {

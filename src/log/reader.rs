@@ -5,12 +5,11 @@ use std::path::Path;
 use std::{fmt, vec};
 
 use super::chain::{Kind, Link};
-use super::line::{object, one_line};
 use super::plans::Plans;
 use super::source::Lines;
 use super::store::Effects;
 use super::{Entry, Fault, FaultKind, Head, LogError, Source, entries};
-use crate::json::ReadError;
+use crate::json::{ReadError, object, to_line};
 
 /// How many bytes are read between two reports of progress.
 const PROGRESS_BYTES: u64 = 1 << 20;
@@ -234,12 +233,12 @@ impl Verified {
 
     /// `{"ok": true, "entries", "head", "starts_after"}`.
     pub fn to_json(&self) -> String {
-        one_line(&object!({
+        to_line(&object! {
             "ok": true,
             "entries": self.entries(),
             "head": self.head.hash,
             "starts_after": self.starts_after(),
-        }))
+        })
     }
 }
 

@@ -8,13 +8,13 @@ use serde::Serialize;
 use super::archive::{Forgetting, Rotated};
 use super::chain::{Kind, Link};
 use super::ledger::Known;
-use super::line::{one_line, report_line};
+use super::line::report_line;
 use super::plans::Plans;
 use super::same::Deed;
 use super::store::Effects;
 use super::{Entry, LogError, Reader, Review, counted, entries};
 use crate::gate::{Next, Objections, Ruling, StoredResolution, is_soft};
-use crate::json::{Document, Each, ReadError};
+use crate::json::{Document, Each, ReadError, to_line};
 use crate::receipt::Receipt;
 use crate::text::Printable;
 
@@ -172,7 +172,7 @@ fn resolved(entry: &Entry, ruling: &Ruling) -> Result<Next, String> {
     if ruling.next() != entry.gates_next {
         return Err(format!("logged as {}, but routes as {ruling}", entry.gates_next));
     }
-    if one_line(&Each(ruling.guards())).as_bytes() != &*entry.decisions {
+    if to_line(&Each(ruling.guards())).as_bytes() != &*entry.decisions {
         return Err("its outcomes, findings or receipts are not those of its records".into());
     }
     let Some(record) = entry.resolution() else { return Ok(ruling.next()) };

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use time::OffsetDateTime;
 
 use super::entry::text;
-use super::line::{count, instant, new_line, object};
+use super::line::{count, instant, new_line};
 use super::same::{Deed, Part};
 use super::{Entry, Label, MAX_ENTRY_BYTES};
-use crate::json::{Document, Each, Json, ReadError, Stored, Value, Verbatim, Wanted};
+use crate::json::{Document, Each, Json, ReadError, Stored, Value, Verbatim, Wanted, object};
 
 static REVIEW: LazyLock<Wanted> = LazyLock::new(|| {
     let own = [
@@ -60,7 +60,7 @@ impl Reviewer {
     pub(super) fn line(&self, hold: &Entry, deed: &Deed, is_approval: bool) -> impl Json {
         let labels = self.labels.iter().map(|(id, label)| Label::new(hold.number(), id, label));
         let parts = deed.parts.iter().map(|part| {
-            object!({ "operation": part.operation, "once_per": part.once_per, "answers": part.answers })
+            object! { "operation": part.operation, "once_per": part.once_per, "answers": part.answers }
         });
         new_line!(Review, {
             "entry": hold.number(),

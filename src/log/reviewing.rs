@@ -5,13 +5,12 @@ use smol_str::SmolStr;
 use super::chain::{Draft, Link};
 use super::labels::check_label;
 use super::ledger::{self, Known};
-use super::line::one_line;
 use super::plans::Plans;
 use super::signal::Call;
 use super::store::Store;
 use super::{BadLabel, Entry, FaultKind, Log, LogError, Refusal, Review, Reviewer};
 use crate::gate::{Action, Arguments, Logged, Permit, Resolution, Ruling};
-use crate::json::Verbatim;
+use crate::json::{Verbatim, to_line};
 
 /// How many holds [`Log::pending`] fetches at a time.
 const PAGE: usize = 256;
@@ -167,7 +166,7 @@ fn record(
     if let Some(part) = claim.and_then(|claim| claim.difference(&ruling)) {
         return Err(Refusal::OtherAction { entry, part }.into());
     }
-    let line = one_line(&reviewer.line(&hold, &grounds.deed(&hold), claim.is_some()));
+    let line = to_line(&reviewer.line(&hold, &grounds.deed(&hold), claim.is_some()));
     let review = Review::read(line.as_bytes()).map_err(FaultKind::Unreadable)?;
     for (index, label) in review.labels.iter().enumerate() {
         check_label(&hold, label).map_err(|fault| BadLabel { index, fault })?;

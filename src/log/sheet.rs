@@ -1,9 +1,8 @@
 //! The sheet on which drawn verdicts are labelled.
 
 use super::Entry;
-use super::line::{object, one_line};
 use crate::gate::Timestamp;
-use crate::json::Each;
+use crate::json::{Each, object, to_line};
 
 /// Verdicts that await their labels, in the log's order. It does not show the model's answers, which
 /// would sway whoever labels.
@@ -31,8 +30,8 @@ pub struct SheetRow {
 impl Sheet {
     /// An array of `{"entry", "question", "subject", "now"}`.
     pub fn to_json(&self) -> String {
-        one_line(&Each(self.rows.iter().map(|SheetRow { entry, question, subject, now }| {
-            object!({ "entry": entry, "question": question, "subject": subject, "now": now.as_str() })
+        to_line(&Each(self.rows.iter().map(|SheetRow { entry, question, subject, now }| {
+            object! { "entry": entry, "question": question, "subject": subject, "now": now.as_str() }
         })))
     }
 }

@@ -9,7 +9,7 @@ use crate::eval::error::Result;
 use crate::eval::json::{Each, Members, object, text};
 use crate::eval::settings::backend::{Shape, VendorSettings};
 use crate::eval::settings::properties::PropertyName;
-use crate::json::{AsWritten, Json, Value, Verbatim, Writer, Written};
+use crate::json::{AsWritten, Json, Listed, Value, Verbatim, Writer, Written};
 use crate::normalize::Dialect;
 use crate::{Provider, Question, QuestionError};
 
@@ -118,9 +118,8 @@ impl Wording {
     /// Each option's name, and all that the question has for it.
     fn options(&self) -> impl Iterator<Item = (&str, Value<'_>)> {
         let (asked, is_choice) = (self.question.root(), self.kind == DecisionType::Choice);
-        let list = OPTION_LISTS.iter().find_map(|member| asked.get(member)).into_iter();
-        let entries =
-            list.flat_map(|list| list.items().chain(list.members().map(|(_, value)| value)));
+        let list = OPTION_LISTS.iter().find_map(|member| asked.get(member));
+        let entries = list.into_iter().flat_map(Value::children);
         self.question.options().zip(entries).map(move |(name, entry)| {
             (entry.as_str().filter(|_| !is_choice).unwrap_or(name), entry)
         })
@@ -177,7 +176,7 @@ impl Wording {
             };
             (member, Written(write))
         });
-        Question::from_json(Written(|out| out.listed_object(members.clone())).to_text())
+        Question::from_json(Listed(members).to_text())
     }
 }
 
