@@ -4,23 +4,21 @@
 //! should be on a real disk. The long log has ENTRIES entries of about 2.5 kB, a million by default.
 //! With only the `log` feature, the command's stream is left out.
 
+mod refunds;
+
 use std::fs::{self, File};
 use std::hint::black_box;
 use std::io::{Read, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use curbi_decisions::log::{Filter, History, Log, Pending, Reader, Reviewer};
-use curbi_decisions::{Body, Exchange, Gate, Provider, SimpleAction};
+use curbi_decisions::Gate;
+use curbi_decisions::log::{Filter, History, Log, Reader, Reviewer};
 use sha2::{Digest, Sha256};
-use time::macros::datetime;
 
-const POLICY: &str = include_str!("../examples/refund/policy.json");
-const REQUEST: &str = include_str!("../examples/refund/request.json");
-const ARGUMENTS: &str = include_str!("../examples/refund/arguments.json");
-const SURE: &str = include_str!("../examples/refund/sure.json");
+use self::refunds::{POLICY, SURE, assert_permitted, refund, submit};
+
 const UNSURE: &str = include_str!("../examples/refund/unsure.json");
 
 /// Each log starts with this many holds, and half of them get reviewed.
@@ -58,6 +56,8 @@ fn main() {
 #[cfg(feature = "cli")]
 fn report_stream(folder: &Path) {
     use std::process::{Command, Stdio};
+
+    use self::refunds::{ARGUMENTS, REQUEST, new_subject};
 
     const LINES: usize = 200_000;
     let json = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
@@ -152,27 +152,6 @@ fn report_reading(log: &Path, gate: &Gate, entries: usize) {
             took.div_duration_f64(times[0])
         );
     }
-}
-
-/// An order that is new, and nowhere near the last one in the index.
-fn new_subject() -> String {
-    static ORDERS: AtomicU64 = AtomicU64::new(1);
-    format!("{:016x}", ORDERS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9_7f4a_7c15))
-}
-
-fn refund(subject: &str) -> SimpleAction {
-    SimpleAction::new("billing.refund", subject).with_arguments_json(ARGUMENTS)
-}
-
-fn submit(log: &Log, gate: &Gate, response: &str) -> Pending<SimpleAction> {
-    let (now, subject) = (datetime!(2026-11-07 04:00 UTC), new_subject());
-    let request = REQUEST.replace("A-1", &subject);
-    let asked = Exchange::new(Provider::FASTINO, Body::bytes(&request), Body::bytes(response), now);
-    log.authorize_async(gate, refund(&subject), &[asked], now)
-}
-
-fn assert_permitted(pending: Pending<SimpleAction>) {
-    assert!(pending.wait().unwrap().is_permitted());
 }
 
 /// Starts a log with this many entries.

@@ -7,27 +7,22 @@
 
 #[path = "../tests/log/postgres/proxy.rs"]
 mod proxy;
+mod refunds;
 #[path = "../tests/log/postgres/server.rs"]
 #[expect(dead_code, reason = "the tests use more of it")]
 mod server;
 
 use std::collections::VecDeque;
 use std::io::Write;
-use std::process::{self, Command};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, iter};
 
-use curbi_decisions::log::{Log, Pending, Reader};
-use curbi_decisions::{Body, Exchange, Gate, Provider, SimpleAction};
-use time::macros::datetime;
+use curbi_decisions::Gate;
+use curbi_decisions::log::{Log, Reader};
 
+use self::refunds::{POLICY, SURE, assert_permitted, submit};
 use self::server::Server;
-
-const POLICY: &str = include_str!("../examples/refund/policy.json");
-const REQUEST: &str = include_str!("../examples/refund/request.json");
-const ARGUMENTS: &str = include_str!("../examples/refund/arguments.json");
-const SURE: &str = include_str!("../examples/refund/sure.json");
 
 const PROCESSES: usize = 8;
 
@@ -69,7 +64,7 @@ fn main() {
 /// The plain statement is prepared, and stores one of the log's own lines.
 fn report_alone(url: &str, schema: &str, gate: &Gate) {
     let log = Log::open(format!("{url}?schema={schema}")).unwrap();
-    let verdict = || assert!(submit(&log, gate).wait().unwrap().is_permitted());
+    let verdict = || assert_permitted(submit(&log, gate, SURE));
     verdict();
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -105,25 +100,13 @@ fn write_together(url: &str, each: usize, waiting: usize) {
 /// Logs `count` permits, of which at most `waiting` are under way at a time.
 fn write(url: &str, gate: &Gate, count: usize, waiting: usize) {
     let (log, mut pending) = (Log::open(url).unwrap(), VecDeque::new());
-    let finish = |pending: Pending<_>| assert!(pending.wait().unwrap().is_permitted());
     for _ in 0..count {
         if pending.len() == waiting {
-            finish(pending.pop_front().unwrap());
+            assert_permitted(pending.pop_front().unwrap());
         }
-        pending.push_back(submit(&log, gate));
+        pending.push_back(submit(&log, gate, SURE));
     }
-    pending.into_iter().for_each(finish);
-}
-
-/// Its order is new, and nowhere near the last one in the index.
-fn submit(log: &Log, gate: &Gate) -> Pending<SimpleAction> {
-    static ORDERS: AtomicU64 = AtomicU64::new(0);
-    let order = u64::from(process::id()) << 32 | ORDERS.fetch_add(1, Ordering::Relaxed);
-    let subject = format!("{:016x}", order.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let (now, request) = (datetime!(2026-11-07 04:00 UTC), REQUEST.replace("A-1", &subject));
-    let asked = Exchange::new(Provider::FASTINO, Body::bytes(&request), Body::bytes(SURE), now);
-    let refund = SimpleAction::new("billing.refund", subject).with_arguments_json(ARGUMENTS);
-    log.authorize_async(gate, refund, &[asked], now)
+    pending.into_iter().for_each(assert_permitted);
 }
 
 fn verified(url: &str) -> usize {
