@@ -173,16 +173,8 @@ fn racing_processes_permit_each_action_once(desk: &Desk) {
     let cases = many("A", 300);
     let replies = thread::scope(|scope| {
         let racers = [1, 7, 40, 150].map(|batch| {
-            let (mut writer, cases) = (Stream::start(desk.command(STREAM)), &cases);
-            scope.spawn(move || {
-                let mut replies = Vec::new();
-                for cases in cases.chunks(batch) {
-                    writer.send(cases);
-                    replies.extend(cases.iter().map(|_| writer.reply()));
-                }
-                assert_eq!(writer.end(), Some(0));
-                replies
-            })
+            let (writer, cases) = (Stream::start(desk.command(STREAM)), &cases);
+            scope.spawn(move || writer.ask_all(cases, batch))
         });
         racers.map(|racer| racer.join().unwrap()).concat()
     });

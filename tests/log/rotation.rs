@@ -14,13 +14,10 @@ fn processes_append_while_the_log_is_rotated_and_read() {
     let mut archives = Vec::new();
     thread::scope(|scope| {
         let writers = ["A", "B", "C", "D"].map(|name| {
-            let mut writer = Stream::start(desk.command(STREAM));
+            let writer = Stream::start(desk.command(STREAM));
             scope.spawn(move || {
-                for cases in many(name, 150).chunks(3) {
-                    writer.send(cases);
-                    assert!(cases.iter().all(|_| writer.reply()["permitted"] == true));
-                }
-                assert_eq!(writer.end(), Some(0));
+                let replies = writer.ask_all(&many(name, 150), 3);
+                assert!(replies.iter().all(|reply| reply["permitted"] == true));
             })
         });
         while archives.len() < 3 || !writers.iter().all(thread::ScopedJoinHandle::is_finished) {

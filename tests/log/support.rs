@@ -288,6 +288,17 @@ impl Stream {
         self.reply()
     }
 
+    /// Asks about `cases`, `batch` at a time, and expects the stream to end well after them.
+    pub fn ask_all(mut self, cases: &[Value], batch: usize) -> Vec<Value> {
+        let mut replies = Vec::new();
+        for cases in cases.chunks(batch) {
+            self.send(cases);
+            replies.extend(cases.iter().map(|_| self.reply()));
+        }
+        assert_eq!(self.end(), Some(0));
+        replies
+    }
+
     /// Ends the input, and returns the exit status.
     pub fn end(mut self) -> Option<i32> {
         drop(self.input);

@@ -29,16 +29,8 @@ with_a_server!(
 /// Hosts start at once on a new log, and ask for the same permits.
 fn race(database: &Database, url: &str) {
     let cases = many("A", 60);
-    let ask = |batch: usize| {
-        let mut writer = Stream::start(database.command(&STREAM.replace("LOG", url)));
-        let mut replies = Vec::new();
-        for cases in cases.chunks(batch) {
-            writer.send(cases);
-            replies.extend(cases.iter().map(|_| writer.reply()));
-        }
-        assert_eq!(writer.end(), Some(0));
-        replies
-    };
+    let ask =
+        |batch| Stream::start(database.command(&STREAM.replace("LOG", url))).ask_all(&cases, batch);
     let replies = thread::scope(|scope| {
         let racers = [1, 1, 1, 2, 5, 20].map(|batch| scope.spawn(move || ask(batch)));
         racers.map(|racer| racer.join().unwrap()).concat()
